@@ -1,0 +1,1 @@
+"""The C runtime, the serial link and the application, as package data."""

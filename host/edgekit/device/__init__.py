@@ -1,0 +1,1 @@
+"""Building images, and talking to the boards that run them."""
