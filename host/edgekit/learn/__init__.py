@@ -1,0 +1,1 @@
+"""Codebooks, mixtures, mappings and projections, learned in floating point from any vectors."""

@@ -1,0 +1,106 @@
+"""The distance between vectors, and the search for the nearest of many."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from edgekit.errors import InputError
+from edgekit.learn.vectors import Floats, Indices, blocks
+
+Kind = Literal["squared", "absolute"]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Distance:
+    """Each element's difference, limited to +-`limit`, squared or absolute, weighted and summed."""
+
+    kind: Kind = "squared"
+    weights: Floats | None = None
+    limit: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("squared", "absolute"):
+            raise InputError(f"there is no distance {self.kind!r}; use 'squared' or 'absolute'")
+        if self.limit is not None and not 0 < self.limit < np.inf:
+            raise InputError(f"the limit is {self.limit}; make it a positive number")
+        if self.weights is not None and not (
+            0 <= np.min(self.weights) <= np.max(self.weights) < np.inf and np.any(self.weights)
+        ):
+            raise InputError("weights must be finite and not negative, and one must be positive")
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether a matrix product finds the nearest entry, and a cell's mean is its centroid."""
+        return self.kind == "squared" and self.limit is None
+
+    def weights_for(self, dims: int) -> Floats:
+        """Return one weight per element."""
+        if self.weights is None:
+            return np.ones(dims)
+        if len(self.weights) != dims:
+            raise InputError(f"got {len(self.weights)} weights; give one per element, {dims}")
+        return np.asarray(self.weights, dtype=np.float64)
+
+    def terms(self, differences: Floats) -> Floats:
+        """Return each element's cost before weighting."""
+        if self.limit is not None:
+            differences = np.clip(differences, -self.limit, self.limit)
+        return np.square(differences) if self.kind == "squared" else np.abs(differences)
+
+    def between(self, a: Floats, b: Floats, mask: Mask | None = None) -> Floats:
+        """Return the distances along the last axis, over the elements where `mask` is true."""
+        terms = self.terms(a - b)
+        return (terms if mask is None else terms * mask) @ self.weights_for(terms.shape[-1])
+
+    def nearest(self, vectors: Floats, centres: Floats, mask: Mask | None = None) -> tuple[Indices, Floats]:
+        """Return each vector's nearest centre and its distance; `mask` has the vectors' shape."""
+        index = Search(self, vectors, mask).nearest(centres)
+        return index, self.between(vectors, centres[index], mask)
+
+
+class Search:
+    """Vectors prepared once for searches of many codebooks."""
+
+    def __init__(
+        self,
+        distance: Distance,
+        vectors: Floats,
+        mask: Mask | None = None,
+        precision: DTypeLike = np.float64,
+    ) -> None:
+        self._distance, self._vectors, self._mask = distance, vectors, mask
+        self._weights = distance.weights_for(vectors.shape[1])
+        if distance.is_quadratic:
+            # Centred and scaled, so that no offset or unit costs precision in the product.
+            self._origin = vectors[0]
+            centred = vectors - self._origin
+            self._unit = max(centred.max(), -centred.min()) or 1.0
+            centred /= self._unit
+            parts = [centred, np.ones((len(vectors), 1))] if mask is None else [centred * mask, mask]
+            self._rows = np.concatenate(parts, axis=1, dtype=precision, casting="same_kind")
+
+    def nearest(self, centres: Floats) -> Indices:
+        """Return the index of the nearest of `centres`, shape (size, dims), for each vector."""
+        index = np.empty(len(self._vectors), np.intp)
+        if self._distance.is_quadratic:
+            columns = self._columns(centres)
+            for block in blocks(len(index), len(centres)):
+                (self._rows[block] @ columns).argmin(axis=1, out=index[block])
+        else:
+            for block in blocks(len(index), centres.size):
+                mask = None if self._mask is None else self._mask[block, None]
+                distances = self._distance.between(self._vectors[block, None], centres, mask)
+                distances.argmin(axis=1, out=index[block])
+        return index
+
+    def _columns(self, centres: Floats) -> Floats:
+        """|x - c|^2 / 2 = -x.c + c.c / 2, less a term that is the same for every c."""
+        centred = ((centres - self._origin) / self._unit).T
+        weighted = centred * (self._weights / -self._weights.max())[:, None]
+        squares = -0.5 * centred * weighted
+        if self._mask is None:
+            squares = squares.sum(axis=0, keepdims=True)
+        return np.ascontiguousarray(np.concatenate([weighted, squares]), dtype=self._rows.dtype)

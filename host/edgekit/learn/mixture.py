@@ -1,0 +1,187 @@
+"""Gaussian mixtures with diagonal or full covariances, trained by expectation maximisation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgekit.errors import InputError
+from edgekit.learn.codebook import Codebook, lbg
+from edgekit.learn.vectors import Floats, as_vectors, blocks
+
+Covariance = Literal["diagonal", "full"]
+
+MOST_STEPS = 200
+MOST_KEPT_MOMENTS = 1 << 24  # 128 MB; beyond it they are computed again at every step
+LEAST_COUNT = 1e-10  # keeps a component that has lost every vector finite
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Weights (order,), means (order, dims) and covariances (order, dims) or (order, dims, dims).
+
+    `history` holds the mixture before each step of training and its mean log-likelihood.
+    """
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+    history: tuple[tuple["Mixture", float], ...] = ()
+
+    @property
+    def order(self) -> int:
+        """The number of components."""
+        return len(self.weights)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the covariances are whole matrices."""
+        return self.covariances.ndim == 3
+
+    @property
+    def free_parameters(self) -> int:
+        """The count that MDL and AIC charge for."""
+        dims = self.means.shape[1]
+        return self.order * (1 + dims + (dims * (dims + 1) // 2 if self.is_full else dims)) - 1
+
+    def whiteners(self) -> Floats:
+        """Return lower triangles W, shape (order, dims, dims): W (x - mean) has unit covariance."""
+        if self.is_full:
+            return np.tril(np.linalg.inv(np.linalg.cholesky(self.covariances)))
+        return np.eye(self.means.shape[1]) / np.sqrt(self.covariances)[:, None]
+
+    def log_peaks(self) -> Floats:
+        """Return the natural log of each weighted component's density at its mean."""
+        if self.is_full:
+            log_volumes = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
+        else:
+            log_volumes = np.log(2 * np.pi * self.covariances).sum(axis=1)
+        return np.asarray(np.log(self.weights) - log_volumes / 2)
+
+    def mahalanobis(self, vectors: ArrayLike) -> Floats:
+        """Return the squared Mahalanobis distances, shape (order, count)."""
+        rows = as_vectors(vectors, self.means.shape[1])
+        whitened = ((rows - m) @ w.T for m, w in zip(self.means, self.whiteners(), strict=True))
+        return np.array([np.einsum("ij,ij->i", z, z) for z in whitened])
+
+    def log_likelihood(self, vectors: ArrayLike) -> Floats:
+        """Return the natural log of the density at each vector."""
+        return _normalise(self.log_peaks()[:, None] - self.mahalanobis(vectors) / 2)
+
+
+def fit_mixture(
+    vectors: ArrayLike,
+    order: int,
+    covariance: Covariance = "diagonal",
+    seed: int = 0,
+    *,
+    start: Codebook | None = None,
+    floor: float = 1e-3,
+    tolerance: float = 5e-4,
+) -> Mixture:
+    """Fit `order` Gaussians to `vectors`, shape (count, dims), from the cells of `start` or of LBG.
+
+    The share `floor` of each element's overall variance is added to every component's, so none
+    collapses. Training stops when the mean log-likelihood gains under `tolerance` nats in a step.
+    """
+    rows = as_vectors(vectors)
+    if covariance not in ("diagonal", "full"):
+        raise InputError(f"there is no covariance {covariance!r}; use 'diagonal' or 'full'")
+    if not 1e-9 <= floor <= 1:
+        raise InputError(f"the variance floor is {floor}; give a share from 1e-9 to 1")
+    if not 1 <= order <= len(rows) // 2:
+        raise InputError(
+            f"cannot fit {order} components to {len(rows)} vectors; "
+            "give at least one component, and two vectors for each"
+        )
+    start = start or lbg(rows, order, seed, tolerance=1e-3)
+    if len(start.centres) != order:
+        raise InputError(f"the start has {len(start.centres)} entries; give one with {order}")
+
+    moments = _Moments(rows, full=covariance == "full")
+    cells = start.nearest(rows)[0]
+    sums = sum((cells[block] == np.arange(order)[:, None]) @ phi for block, phi in moments)
+    history: list[tuple[Mixture, float]] = []
+    for _ in range(MOST_STEPS):
+        mixture = moments.maximise(np.asarray(sums), floor)
+        sums, log_likelihood = moments.expect(mixture)
+        history.append((moments.in_original_units(mixture), log_likelihood))
+        if len(history) > 1 and log_likelihood - history[-2][1] < tolerance:
+            break
+    return replace(moments.in_original_units(moments.maximise(sums, floor)), history=tuple(history))
+
+
+def _normalise(logs: Floats) -> Floats:
+    """Turn log densities (order, count) into posteriors in place; return the log of their sums."""
+    peaks = logs.max(axis=0)
+    logs -= peaks
+    np.exp(np.maximum(logs, -100, out=logs), out=logs)  # denormal numbers are slow
+    totals = logs.sum(axis=0)
+    logs /= totals
+    return np.asarray(peaks + np.log(totals))
+
+
+class _Moments:
+    """Standardised vectors as rows (1, x, products of x's elements).
+
+    A Gaussian's log density is linear in such a row, and its estimate needs only their weighted sum,
+    so each half of a step is one matrix product.
+    """
+
+    def __init__(self, vectors: Floats, full: bool) -> None:
+        count, self._dims = vectors.shape
+        self._full, self._origin = full, vectors.mean(axis=0)
+        # A constant element has no scale of its own; rounding must not pass for one.
+        self._unit = np.where((vectors != vectors[0]).any(axis=0), vectors.std(axis=0), 1.0)
+        self._elements = np.ascontiguousarray(((vectors - self._origin) / self._unit).T)
+        self._pairs = np.triu_indices(self._dims) if full else np.diag_indices(self._dims)
+        width = 1 + self._dims + len(self._pairs[0])
+        self._blocks = blocks(count, min(width, 128))
+        self._kept: list[tuple[slice, Floats]] = []
+        if count * width <= MOST_KEPT_MOMENTS:
+            self._kept = list(self)
+
+    def __iter__(self) -> Iterator[tuple[slice, Floats]]:
+        return iter(self._kept or ((block, self._expand(block)) for block in self._blocks))
+
+    def _expand(self, block: slice) -> Floats:
+        x = self._elements[:, block]
+        return np.concatenate([np.ones_like(x[:1]), x, x[self._pairs[0]] * x[self._pairs[1]]]).T
+
+    def expect(self, mixture: Mixture) -> tuple[Floats, float]:
+        """Return each component's share of the moments, and the mean log-likelihood."""
+        if self._full:
+            precisions = np.linalg.inv(mixture.covariances)
+            linear = np.einsum("kij,kj->ki", precisions, mixture.means)
+            i, j = self._pairs
+            quadratic = precisions[:, i, j] * np.where(i == j, -0.5, -1.0)
+        else:
+            linear, quadratic = mixture.means / mixture.covariances, -0.5 / mixture.covariances
+        constant = mixture.log_peaks() - (linear * mixture.means).sum(axis=1) / 2
+        coefficients = np.concatenate([constant[:, None], linear, quadratic], axis=1)
+        sums, total = np.zeros_like(coefficients), 0.0
+        for _, phi in self:
+            posteriors = coefficients @ phi.T
+            total += _normalise(posteriors).sum()
+            sums += posteriors @ phi
+        return sums, float(total / self._elements.shape[1] - np.log(self._unit).sum())
+
+    def maximise(self, sums: Floats, floor: float) -> Mixture:
+        """Return the mixture that best explains each component's share of the moments."""
+        counts = sums[:, :1] + LEAST_COUNT
+        means, products = sums[:, 1 : 1 + self._dims] / counts, sums[:, 1 + self._dims :] / counts
+        i, j = self._pairs
+        covariances = products - means[:, i] * means[:, j] + floor * (i == j)
+        if self._full:
+            matrices = np.empty((len(sums), self._dims, self._dims))
+            matrices[:, i, j] = matrices[:, j, i] = covariances
+            covariances = matrices
+        return Mixture(counts[:, 0] / counts.sum(), means, covariances)
+
+    def in_original_units(self, mixture: Mixture) -> Mixture:
+        """Undo the standardisation."""
+        squares = np.outer(self._unit, self._unit) if self._full else self._unit**2
+        means = mixture.means * self._unit + self._origin
+        return Mixture(mixture.weights, means, mixture.covariances * squares)
