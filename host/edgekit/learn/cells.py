@@ -22,9 +22,13 @@ class Cells:
         self.index = Search(self.distance, self.vectors).nearest(centres)
         self.counts = np.bincount(self.index, minlength=len(centres))
 
+    def in_order(self) -> Indices:
+        """Return the vectors' positions, cell after cell."""
+        return self.index.astype(np.min_scalar_type(len(self.counts))).argsort(kind="stable")  # a radix sort
+
     def errors(self, centres: Floats) -> Floats:
         """Return each vector's distance from the centre of its cell."""
-        return self.distance.between(self.vectors, centres[self.index])
+        return self.distance.to(self.vectors, centres, self.index)
 
     def centroids(self, centres: Floats) -> tuple[Floats, float]:
         """Return the best centre for each cell, and the mean distortion that those leave.
@@ -34,7 +38,7 @@ class Cells:
         """
         average = np.mean if self.distance.kind == "squared" else np.median
         limit, moved = self.distance.limit, centres.copy()
-        members = np.split(self.vectors[np.argsort(self.index)], np.cumsum(self.counts)[:-1])
+        members = np.split(self.vectors[self.in_order()], np.cumsum(self.counts)[:-1])
         for cell in np.flatnonzero(self.counts):
             if limit is None:
                 moved[cell] = average(members[cell], axis=0)

@@ -1,31 +1,30 @@
 """Vector quantisers trained by k-means or LBG (Linde, Buzo and Gray, 1980)."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edgekit.errors import InputError
 from edgekit.learn.cells import cells_of
-from edgekit.learn.distance import Distance, Mask
+from edgekit.learn.distance import SQUARED, Distance, Mask
 from edgekit.learn.vectors import Floats, Indices, as_vectors
 
-Growth = Literal["double", "single"]
+Growth = Literal["proportional", "double", "single"]
 
-SQUARED = Distance()
 MOST_STEPS = 300
-OVERSHOOT = 1.8  # a centre that moves under twice the way to its mean still lowers the distortion
-GROWING_TOLERANCE = 5e-3  # sizes on the way need only be roughly right
-GROWING_VECTORS_PER_ENTRY = 128  # and a sample finds that
+OVERSHOOT = 1.9  # a centre that moves under twice the way to its mean still lowers the distortion
+GROWING_TOLERANCE = 1e-2  # the sizes on the way need only be roughly right,
+GROWING_VECTORS_PER_ENTRY = 128  # and a sample is enough to get them so
 
 
 class Step(NamedTuple):
-    """The codebook after one step of training; `distortion` is the one that stopping watches."""
+    """The codebook after one step of training. Only a move has a distortion: the one that stopping watches."""
 
     action: Literal["start", "split", "move"]
     centres: Floats
-    distortion: float
+    distortion: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +36,18 @@ class Codebook:
     history: tuple[Step, ...] = ()
 
     def nearest(self, vectors: ArrayLike, mask: Mask | None = None) -> tuple[Indices, Floats]:
-        """Return each vector's entry and distance, judged on the elements where `mask` is true."""
+        """Each vector's entry and its distance, judged on the elements where `mask` is true."""
         rows = as_vectors(vectors, self.centres.shape[1])
         if mask is not None:
             mask = np.broadcast_to(mask, rows.shape)
         return self.distance.nearest(rows, self.centres, mask)
 
     def distortion(self, vectors: ArrayLike) -> float:
-        """Return the mean distance from `vectors` to their nearest entries."""
+        """The mean distance from `vectors` to their nearest entries."""
         return float(self.nearest(vectors)[1].mean())
 
     def complete(self, vectors: ArrayLike, reliable: Mask) -> Floats:
-        """Keep the `reliable` elements of each vector, and fill the rest from the entry they find."""
+        """Keep the `reliable` elements of each vector, and fill the rest from the entry that those find."""
         known = np.where(reliable, vectors, 0.0)
         return np.where(reliable, known, self.centres[self.nearest(known, reliable)[0]])
 
@@ -64,24 +63,34 @@ def lbg(
     seed: int = 0,
     *,
     distance: Distance = SQUARED,
-    growth: Growth = "double",
+    growth: Growth = "proportional",
     held_out: float = 0.0,
-    tolerance: float = 1e-4,
+    tolerance: float | None = None,
 ) -> Codebook:
     """Grow a codebook of `size` entries from the centroid of `vectors`, shape (count, dims).
 
-    Each round splits the cells with the most distortion: all of them with `growth="double"`, one
-    with "single". Centres then move until the mean distortion falls by less than the share
-    `tolerance` in a step. With `held_out`, that share of the vectors measures it and does not train.
+    A round of "proportional" growth doubles the entries and shares the new ones among the cells by their
+    distortion; "double" splits every cell in two; "single" splits the cell with the most distortion.
+    Training ends when a step lowers the mean distortion by less than the share `tolerance`; by default,
+    when it saves under a fifth of one vector's distortion, or under five parts in a million.
+    With `held_out`, that share of the vectors measures the distortion and is not trained on.
     """
-    if growth not in ("double", "single"):
-        raise InputError(f"there is no growth rule {growth!r}; use 'double' or 'single'")
+    if growth not in get_args(Growth):
+        raise InputError(f"there is no growth rule {growth!r}; use one of {', '.join(get_args(Growth))}")
     run = _Training(vectors, size, seed, distance, held_out)
     run.use(GROWING_VECTORS_PER_ENTRY * size)
-    run.start(np.median(run.cells.vectors[:255], axis=0, keepdims=True))
+    run.start(run.cells.centroids(run.cells.vectors[:1])[0])
     while len(run.centres) < size:
-        run.settle(max(tolerance, GROWING_TOLERANCE))
-        run.split(min(len(run.centres), size - len(run.centres)) if growth == "double" else 1)
+        count = min(len(run.centres), size - len(run.centres))
+        if growth == "proportional":
+            run.split_by_distortion(count)
+            run.settle(0, steps=1)  # settling further traps the larger codebooks in worse optima
+        else:
+            run.split_worst(count if growth == "double" else 1)
+            run.settle(GROWING_TOLERANCE)
+    if len(run.cells.vectors) < len(run.vectors):
+        run.settle(tolerance)
+        run.use(len(run.vectors))
     return run.finish(tolerance)
 
 
@@ -93,7 +102,7 @@ def kmeans(
     distance: Distance = SQUARED,
     starts: int = 1,
     held_out: float = 0.0,
-    tolerance: float = 1e-4,
+    tolerance: float | None = None,
 ) -> Codebook:
     """Move `size` distinct vectors to a local optimum, `starts` times over, and keep the best.
 
@@ -126,7 +135,7 @@ class _Training:
         if not 1 <= size <= len(self.vectors):
             raise InputError(
                 f"cannot make {size} entries from {len(self.vectors)} training vectors; "
-                "give more vectors or a size from 1 to their number"
+                "give more vectors, or a size from 1 to their number"
             )
 
     def use(self, count: int) -> None:
@@ -138,31 +147,34 @@ class _Training:
 
     def start(self, centres: Floats) -> None:
         self.centres = centres
-        self.history = [Step("start", centres, np.nan)]
+        self.history = [Step("start", centres)]
 
-    def split(self, count: int) -> None:
-        """Part the `count` worst cells, each along the direction in which it is widest."""
-        index, size = self.cells.index, len(self.centres)
-        residuals = self.cells.vectors - self.centres[index]
-        weights = self.distance.weights_for(residuals.shape[1])
-        worst = np.argsort(-np.bincount(index, self.distance.terms(residuals) @ weights, size))[:count]
-        members = (index == worst[:, None]).astype(np.float32)
-        r = (residuals / (np.abs(residuals).max() or 1)).astype(np.float32)
-        w = (weights / weights.max()).astype(np.float32)
-        directions = self.random.standard_normal((count, len(weights)), np.float32)
-        for _ in range(3):
-            directions = (((directions * w) @ r.T) * members) @ r
-            directions /= np.abs(directions).max(axis=1, keepdims=True) + 1e-30
-        sides = np.sign((directions * w) @ r.T) * members
-        offsets = sides @ residuals / np.maximum(self.cells.counts[worst], 1)[:, None]
-        self.centres = np.concatenate([self.centres, self.centres[worst] + offsets])
-        self.centres[worst] -= offsets
-        self.history.append(Step("split", self.centres, np.nan))
+    def split_by_distortion(self, count: int) -> None:
+        """Walk through the vectors cell by cell, and start an entry after each equal share of distortion."""
+        walk = self.cells.in_order()
+        totals = self.cells.errors(self.centres)[walk].cumsum()
+        picks = walk[totals.searchsorted((np.arange(count) + 0.5) * (totals[-1] / count))]
+        parents = self.centres[self.cells.index[picks]]
+        self.centres = np.concatenate([self.centres, parents + 0.3 * (self.cells.vectors[picks] - parents)])
+        self.history.append(Step("split", self.centres))
 
-    def settle(self, tolerance: float) -> None:
+    def split_worst(self, count: int) -> None:
+        """Add and subtract a small random vector, a tenth of a member's residual, in the worst cells."""
+        errors = self.cells.errors(self.centres)
+        worst = np.argsort(-np.bincount(self.cells.index, errors, len(self.centres)), kind="stable")[:count]
+        draws = errors * self.random.random(len(errors))
+        picks = [np.argmax(draws * (self.cells.index == cell)) for cell in worst]
+        nudges = 0.1 * (self.cells.vectors[picks] - self.centres[worst])
+        self.centres = np.concatenate([self.centres, self.centres[worst] + nudges])
+        self.centres[worst] -= nudges
+        self.history.append(Step("split", self.centres))
+
+    def settle(self, tolerance: float | None, steps: int = MOST_STEPS) -> None:
         """Take Lloyd steps until the distortion stops falling."""
+        if tolerance is None:
+            tolerance = max(0.2 / len(self.cells.vectors), 5e-6)
         probe, least = self.centres, np.inf
-        for step in range(MOST_STEPS):
+        for step in range(steps):
             self.cells.assign(probe)
             if not self.cells.counts.all():
                 probe = self._fill_empty_cells(probe)
@@ -172,24 +184,21 @@ class _Training:
             if distortion < least:
                 self.centres = centres
                 self.history.append(Step("move", centres, distortion))
-            if distortion >= least * (1 - tolerance) or len(centres) == 1:
+            if distortion >= least * (1 - tolerance):
                 return
             least = distortion
             overshoot = self.distance.is_quadratic and step > 0
             probe = probe + OVERSHOOT * (centres - probe) if overshoot else centres
 
-    def finish(self, tolerance: float) -> Codebook:
-        if len(self.cells.vectors) < len(self.vectors):
-            self.settle(max(tolerance, GROWING_TOLERANCE / 5))
-            self.use(len(self.vectors))
+    def finish(self, tolerance: float | None) -> Codebook:
         self.settle(tolerance)
         return Codebook(self.centres, self.distance, tuple(self.history))
 
     def _fill_empty_cells(self, centres: Floats) -> Floats:
-        """Move unused centres to the worst-served vectors. With too few distinct ones, they repeat."""
+        """Move unused centres onto the worst-served vectors. With too few distinct ones, entries repeat."""
         centres, errors = centres.copy(), self.cells.errors(centres)
         for cell in np.flatnonzero(self.cells.counts == 0):
             centres[cell] = self.cells.vectors[errors.argmax()]
-            errors = np.minimum(errors, self.distance.between(self.cells.vectors, centres[cell]))
+            errors = np.minimum(errors, self.distance.of(self.cells.vectors - centres[cell]))
         self.cells.assign(centres)
         return centres

@@ -44,21 +44,28 @@ class Distance:
             raise InputError(f"got {len(self.weights)} weights; give one per element, {dims}")
         return np.asarray(self.weights, dtype=np.float64)
 
-    def terms(self, differences: Floats) -> Floats:
-        """Return each element's cost before weighting."""
+    def of(self, differences: Floats, mask: Mask | None = None) -> Floats:
+        """Return the distances along the last axis, where `mask` is true. Overwrites `differences`."""
         if self.limit is not None:
-            differences = np.clip(differences, -self.limit, self.limit)
-        return np.square(differences) if self.kind == "squared" else np.abs(differences)
+            differences.clip(-self.limit, self.limit, out=differences)
+        (np.square if self.kind == "squared" else np.abs)(differences, out=differences)
+        if mask is not None:
+            differences *= mask
+        return differences @ self.weights_for(differences.shape[-1])
 
-    def between(self, a: Floats, b: Floats, mask: Mask | None = None) -> Floats:
-        """Return the distances along the last axis, over the elements where `mask` is true."""
-        terms = self.terms(a - b)
-        return (terms if mask is None else terms * mask) @ self.weights_for(terms.shape[-1])
+    def to(self, vectors: Floats, centres: Floats, index: Indices, mask: Mask | None = None) -> Floats:
+        """Return the distance from each vector to the centre that `index` gives it."""
+        differences = centres.take(index, axis=0).astype(np.float64, copy=False)
+        differences -= vectors
+        return self.of(differences, mask)
 
     def nearest(self, vectors: Floats, centres: Floats, mask: Mask | None = None) -> tuple[Indices, Floats]:
         """Return each vector's nearest centre and its distance; `mask` has the vectors' shape."""
         index = Search(self, vectors, mask).nearest(centres)
-        return index, self.between(vectors, centres[index], mask)
+        return index, self.to(vectors, centres, index, mask)
+
+
+SQUARED = Distance()
 
 
 class Search:
@@ -92,7 +99,7 @@ class Search:
         else:
             for block in blocks(len(index), centres.size):
                 mask = None if self._mask is None else self._mask[block, None]
-                distances = self._distance.between(self._vectors[block, None], centres, mask)
+                distances = self._distance.of(self._vectors[block, None] - centres, mask)
                 distances.argmin(axis=1, out=index[block])
         return index
 

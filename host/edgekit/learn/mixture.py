@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from edgekit.errors import InputError
 from edgekit.learn.codebook import Codebook, lbg
-from edgekit.learn.vectors import Floats, as_vectors, blocks
+from edgekit.learn.vectors import Floats, Indices, as_vectors, blocks
 
 Covariance = Literal["diagonal", "full"]
 
 MOST_STEPS = 200
+OVERSHOOT = 1.8  # steps this much longer than EM's own about halve their number
 MOST_KEPT_MOMENTS = 1 << 24  # 128 MB; beyond it they are computed again at every step
 LEAST_COUNT = 1e-10  # keeps a component that has lost every vector finite
 
@@ -22,7 +23,7 @@ LEAST_COUNT = 1e-10  # keeps a component that has lost every vector finite
 class Mixture:
     """Weights (order,), means (order, dims) and covariances (order, dims) or (order, dims, dims).
 
-    `history` holds the mixture before each step of training and its mean log-likelihood.
+    `history` holds the mixture after each step of training, and a lower bound on its mean log-likelihood.
     """
 
     weights: Floats
@@ -79,7 +80,7 @@ def fit_mixture(
     *,
     start: Codebook | None = None,
     floor: float = 1e-3,
-    tolerance: float = 5e-4,
+    tolerance: float = 2e-4,
 ) -> Mixture:
     """Fit `order` Gaussians to `vectors`, shape (count, dims), from the cells of `start` or of LBG.
 
@@ -96,51 +97,61 @@ def fit_mixture(
             f"cannot fit {order} components to {len(rows)} vectors; "
             "give at least one component, and two vectors for each"
         )
-    start = start or lbg(rows, order, seed, tolerance=1e-3)
+    start = start or lbg(rows, order, seed, tolerance=2e-3)
     if len(start.centres) != order:
         raise InputError(f"the start has {len(start.centres)} entries; give one with {order}")
 
-    moments = _Moments(rows, full=covariance == "full")
-    cells = start.nearest(rows)[0]
-    sums = sum((cells[block] == np.arange(order)[:, None]) @ phi for block, phi in moments)
-    history: list[tuple[Mixture, float]] = []
+    moments = _Moments(rows, covariance == "full", floor, tolerance)
+    mixture = moments.maximise(moments.of_cells(start.nearest(rows)[0], order))
+    probe = best = moments.coefficients(mixture)
+    history = [(moments.in_original_units(mixture), -np.inf)]
     for _ in range(MOST_STEPS):
-        mixture = moments.maximise(np.asarray(sums), floor)
-        sums, log_likelihood = moments.expect(mixture)
-        history.append((moments.in_original_units(mixture), log_likelihood))
-        if len(history) > 1 and log_likelihood - history[-2][1] < tolerance:
+        sums, entropy = moments.expect(probe)
+        mixture = moments.maximise(sums)
+        coefficients = moments.coefficients(mixture)
+        bound = moments.likelihood_bound(coefficients, sums, entropy)
+        gain = bound - history[-1][1]
+        if gain < 0 and probe is not best:  # overshot: take a plain step instead
+            probe = best
+            continue
+        history.append((moments.in_original_units(mixture), bound))
+        if gain < tolerance:
             break
-    return replace(moments.in_original_units(moments.maximise(sums, floor)), history=tuple(history))
+        probe, best = probe + OVERSHOOT * (coefficients - probe), coefficients
+    return replace(history[-1][0], history=tuple(history))
 
 
 def _normalise(logs: Floats) -> Floats:
     """Turn log densities (order, count) into posteriors in place; return the log of their sums."""
     peaks = logs.max(axis=0)
     logs -= peaks
-    np.exp(np.maximum(logs, -100, out=logs), out=logs)  # denormal numbers are slow
+    np.exp(np.maximum(logs, -40, out=logs), out=logs)  # denormal numbers are slow
     totals = logs.sum(axis=0)
     logs /= totals
     return np.asarray(peaks + np.log(totals))
 
 
 class _Moments:
-    """Standardised vectors as rows (1, x, products of x's elements).
+    """Standardised vectors as columns (1, x, products of x's elements).
 
-    A Gaussian's log density is linear in such a row, and its estimate needs only their weighted sum,
+    A Gaussian's log density is linear in such a column, and its estimate needs only their weighted sum,
     so each half of a step is one matrix product.
     """
 
-    def __init__(self, vectors: Floats, full: bool) -> None:
-        count, self._dims = vectors.shape
-        self._full, self._origin = full, vectors.mean(axis=0)
-        # A constant element has no scale of its own; rounding must not pass for one.
+    def __init__(self, vectors: Floats, full: bool, floor: float, tolerance: float) -> None:
+        self._count, self._dims = vectors.shape
+        self._full, self._floor, self._origin = full, floor, vectors.mean(axis=0)
+        # A constant element has no scale of its own, and rounding must not pass for one.
         self._unit = np.where((vectors != vectors[0]).any(axis=0), vectors.std(axis=0), 1.0)
-        self._elements = np.ascontiguousarray(((vectors - self._origin) / self._unit).T)
+        standard = (vectors - self._origin) / self._unit
+        # Single precision serves while its rounding is small beside the floor and the tolerance.
+        coarse = tolerance >= 1e-5 and 5e-7 * np.einsum("ij,ij->i", standard, standard).max() < floor
+        self._elements = np.ascontiguousarray(standard.T, np.float32 if coarse else np.float64)
         self._pairs = np.triu_indices(self._dims) if full else np.diag_indices(self._dims)
         width = 1 + self._dims + len(self._pairs[0])
-        self._blocks = blocks(count, min(width, 128))
+        self._blocks = blocks(self._count, width // 3)
         self._kept: list[tuple[slice, Floats]] = []
-        if count * width <= MOST_KEPT_MOMENTS:
+        if self._count * width <= MOST_KEPT_MOMENTS:
             self._kept = list(self)
 
     def __iter__(self) -> Iterator[tuple[slice, Floats]]:
@@ -148,10 +159,16 @@ class _Moments:
 
     def _expand(self, block: slice) -> Floats:
         x = self._elements[:, block]
-        return np.concatenate([np.ones_like(x[:1]), x, x[self._pairs[0]] * x[self._pairs[1]]]).T
+        products = [x[i] * x[i:] for i in range(self._dims)] if self._full else [x * x]
+        return np.concatenate([np.ones_like(x[:1]), x, *products])
 
-    def expect(self, mixture: Mixture) -> tuple[Floats, float]:
-        """Return each component's share of the moments, and the mean log-likelihood."""
+    def of_cells(self, index: Indices, order: int) -> Floats:
+        """Return the sum of the moments in each cell."""
+        cells = np.arange(order)[:, None]
+        return np.sum([(index[block] == cells) @ phi.T for block, phi in self], axis=0, dtype=np.float64)
+
+    def coefficients(self, mixture: Mixture) -> Floats:
+        """Return the rows that turn moments into each weighted component's log density."""
         if self._full:
             precisions = np.linalg.inv(mixture.covariances)
             linear = np.einsum("kij,kj->ki", precisions, mixture.means)
@@ -160,20 +177,28 @@ class _Moments:
         else:
             linear, quadratic = mixture.means / mixture.covariances, -0.5 / mixture.covariances
         constant = mixture.log_peaks() - (linear * mixture.means).sum(axis=1) / 2
-        coefficients = np.concatenate([constant[:, None], linear, quadratic], axis=1)
-        sums, total = np.zeros_like(coefficients), 0.0
-        for _, phi in self:
-            posteriors = coefficients @ phi.T
-            total += _normalise(posteriors).sum()
-            sums += posteriors @ phi
-        return sums, float(total / self._elements.shape[1] - np.log(self._unit).sum())
+        return np.concatenate([constant[:, None], linear, quadratic], axis=1)
 
-    def maximise(self, sums: Floats, floor: float) -> Mixture:
+    def expect(self, coefficients: Floats) -> tuple[Floats, float]:
+        """Return each component's share of the moments, and the summed entropy of the sharing."""
+        sums, total = np.zeros_like(coefficients), 0.0
+        rows = coefficients.astype(self._elements.dtype)
+        for _, phi in self:
+            posteriors = rows @ phi
+            total += _normalise(posteriors).sum(dtype=np.float64)
+            sums += posteriors @ phi.T
+        return sums, float(total - (rows * sums).sum())
+
+    def likelihood_bound(self, coefficients: Floats, sums: Floats, entropy: float) -> float:
+        """Return Jensen's lower bound on the mean log-likelihood, which is tight at convergence."""
+        return float(((coefficients * sums).sum() + entropy) / self._count - np.log(self._unit).sum())
+
+    def maximise(self, sums: Floats) -> Mixture:
         """Return the mixture that best explains each component's share of the moments."""
         counts = sums[:, :1] + LEAST_COUNT
         means, products = sums[:, 1 : 1 + self._dims] / counts, sums[:, 1 + self._dims :] / counts
         i, j = self._pairs
-        covariances = products - means[:, i] * means[:, j] + floor * (i == j)
+        covariances = products - means[:, i] * means[:, j] + self._floor * (i == j)
         if self._full:
             matrices = np.empty((len(sums), self._dims, self._dims))
             matrices[:, i, j] = matrices[:, j, i] = covariances
