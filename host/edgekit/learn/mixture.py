@@ -13,6 +13,8 @@ from edgekit.learn.vectors import Floats, Indices, as_vectors, blocks
 
 Covariance = Literal["diagonal", "full"]
 
+FLOOR = 1e-3
+TOLERANCE = 2e-4
 MOST_STEPS = 200
 OVERSHOOT = 1.8  # steps this much longer than EM's own about halve their number
 MOST_KEPT_MOMENTS = 1 << 24  # 128 MB; beyond it they are computed again at every step
@@ -69,7 +71,7 @@ class Mixture:
 
     def log_likelihood(self, vectors: ArrayLike) -> Floats:
         """Return the natural log of the density at each vector."""
-        return _normalise(self.log_peaks()[:, None] - self.mahalanobis(vectors) / 2)
+        return normalise(self.log_peaks()[:, None] - self.mahalanobis(vectors) / 2)
 
 
 def fit_mixture(
@@ -79,8 +81,8 @@ def fit_mixture(
     seed: int = 0,
     *,
     start: Codebook | None = None,
-    floor: float = 1e-3,
-    tolerance: float = 2e-4,
+    floor: float = FLOOR,
+    tolerance: float = TOLERANCE,
 ) -> Mixture:
     """Fit `order` Gaussians to `vectors`, shape (count, dims), from the cells of `start` or of LBG.
 
@@ -121,7 +123,7 @@ def fit_mixture(
     return replace(history[-1][0], history=tuple(history))
 
 
-def _normalise(logs: Floats) -> Floats:
+def normalise(logs: Floats) -> Floats:
     """Turn log densities (order, count) into posteriors in place; return the log of their sums."""
     peaks = logs.max(axis=0)
     logs -= peaks
@@ -185,7 +187,7 @@ class _Moments:
         rows = coefficients.astype(self._elements.dtype)
         for _, phi in self:
             posteriors = rows @ phi
-            total += _normalise(posteriors).sum(dtype=np.float64)
+            total += normalise(posteriors).sum(dtype=np.float64)
             sums += posteriors @ phi.T
         return sums, float(total - (rows * sums).sum())
 

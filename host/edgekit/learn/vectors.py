@@ -8,7 +8,7 @@ from edgekit.errors import InputError
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-LARGEST = 1e70  # fourth powers, which goodness of fit takes, stay finite
+LARGEST = 1e30  # eighth powers, which streaming PCA takes, stay finite
 
 
 def as_vectors(values: ArrayLike, dims: int | None = None) -> Floats:
