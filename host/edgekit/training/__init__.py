@@ -1,1 +1,1 @@
-"""Making models from recordings."""
+"""Making models from recordings. `api` is the way in; `job` says what a method provides."""

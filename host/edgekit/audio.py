@@ -1,0 +1,188 @@
+"""Reading recordings of any format, rate and channel count as mono 16-bit samples."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from edgekit.errors import InputError
+
+MAX_HOURS = 24
+_BLOCK = 1 << 19  # frames decoded at once, which bounds the memory used
+_STREAMED = 0x7F000000  # a header that claims this many bytes was written before the length was known
+_CLIFF_DB = 38  # from 3 to 5 kHz, wideband speech falls by less, and speech resampled from 8 kHz by more
+
+
+class _Stream(soundfile.SoundFile):  # type: ignore[misc]
+    """Reads strictly forwards. soundfile otherwise seeks after each read, which makes MP3 click."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Header:
+    rate: int
+    seconds: float
+
+
+class Recording:
+    """An audio file as blocks of mono int16 samples at `rate`. Once iterated, it knows what they held."""
+
+    def __init__(self, path: Path, rate: int, high_hz: float = 0) -> None:
+        """`high_hz` is the top of the band that the listener needs; a file whose rate cannot hold it is refused."""
+        self.path, self.rate, self.high_hz = path, rate, high_hz
+        self.seconds = 0.0
+        self.clipped = 0.0  # the share of samples at full scale
+        self.fingerprint = ""  # the same for the same samples, whatever the file's name or tags
+        self._spectrum = np.zeros(129)
+
+    def __iter__(self) -> Iterator[NDArray[np.int16]]:
+        digest, count, clipped = hashlib.sha256(), 0, 0
+        for block in self._decode():
+            samples = to_int16(block)
+            digest.update(samples.data)
+            count += len(samples)
+            clipped += int(np.count_nonzero(np.abs(block) >= 0.99))
+            self._spectrum += _sparse_spectrum(block)
+            yield samples
+        self.seconds, self.clipped = count / self.rate, clipped / max(count, 1)
+        self.fingerprint = digest.hexdigest()[:16]
+
+    def samples(self) -> NDArray[np.int16]:
+        return np.concatenate([np.zeros(0, np.int16), *self])
+
+    @property
+    def narrowband(self) -> bool:
+        """Whether the sound stops at 4 kHz, as a telephone call does at whatever rate it is saved."""
+        hz = np.linspace(0, self.rate / 2, len(self._spectrum))
+        below, above = self._spectrum[(hz > 2000) & (hz < 3300)], self._spectrum[(hz > 4500) & (hz < 6000)]
+        return len(above) > 0 and bool(np.median(below) > 10 ** (_CLIFF_DB / 10) * above.mean())
+
+    def narrowband_error(self, evidence: str) -> InputError:
+        return InputError(
+            f"{self.path} {evidence}, but the front end listens up to {self.high_hz:g} Hz; "
+            "use wideband recordings, or train with --recipe telephone"
+        )
+
+    def _decode(self) -> Iterator[NDArray[np.float32]]:
+        with _open(self.path) as file:
+            if file.samplerate < 2 * self.high_hz or file.samplerate < self.rate / 16:
+                raise self.narrowband_error(f"is sampled at {file.samplerate} Hz")
+            resampler = (
+                soxr.ResampleStream(file.samplerate, self.rate, 1) if file.samplerate != self.rate else None
+            )
+            covariance = np.zeros((file.channels, file.channels))
+            decoded = 0
+            while len(block := file.read(_BLOCK, dtype="float32", always_2d=True)):
+                if not np.isfinite(block).all():
+                    raise InputError(f"{self.path} holds samples that are not numbers; export it again")
+                decoded += len(block)
+                if decoded > MAX_HOURS * 3600 * file.samplerate:
+                    raise _too_long(self.path)
+                mono = block[:, 0] if file.channels == 1 else _mix(block, covariance)
+                yield resampler.resample_chunk(mono) if resampler else mono
+            if resampler:
+                yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+            if _is_truncated(file, decoded):
+                raise InputError(
+                    f"{self.path} is truncated after {decoded / file.samplerate:.1f} s; copy it again"
+                )
+
+
+def read(path: str | PathLike[str], rate: int) -> NDArray[np.int16]:
+    """A whole recording as mono int16 samples at `rate`."""
+    return Recording(Path(path), rate).samples()
+
+
+def header(path: Path) -> Header:
+    """What a file says of itself, without decoding it; 0 seconds if it does not say."""
+    with _open(path) as file:
+        return Header(file.samplerate, _stated_frames(file) / file.samplerate)
+
+
+def wav_bytes(samples: NDArray[np.int16], rate: int) -> bytes:
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples, rate, format="WAV")
+    return buffer.getvalue()
+
+
+def to_int16(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
+    """From full scale at ±1, rounding and clipping."""
+    return np.rint(np.clip(samples, -1, 32767 / 32768) * 32768).astype(np.int16)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+    try:
+        with path.open("rb") as raw:
+            head = raw.read(4096)
+            if head[4:8] == b"ftyp":
+                raise InputError(
+                    f"{path} is M4A or MP4, which edgekit cannot decode; convert it: ffmpeg -i INPUT.m4a OUTPUT.flac"
+                )
+            if not head:
+                raise InputError(f"{path} is empty")
+            with _Stream(_with_length(raw, head)) as file:
+                if _stated_frames(file) > MAX_HOURS * 3600 * file.samplerate:
+                    raise _too_long(path)
+                yield file
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{path} is truncated, damaged or not audio: {error.error_string}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _with_length(raw: BinaryIO, head: bytes) -> BinaryIO:
+    """The file from its start. A WAV whose recorder left the length at zero is told to read to its end."""
+    raw.seek(0)
+    empty = head.find(b"data\0\0\0\0") if head.startswith(b"RIFF") else -1
+    if empty < 0 or empty != head.find(b"data") or int.from_bytes(head[4:8], "little") > empty:
+        return raw
+    patched = io.BytesIO(raw.read())
+    patched.getbuffer()[empty + 4 : empty + 8] = b"\xff" * 4
+    return patched
+
+
+def _stated_frames(file: soundfile.SoundFile) -> int:
+    return int(file.frames) if file.frames < 1 << 62 else 0
+
+
+def _too_long(path: Path) -> InputError:
+    return InputError(f"{path} is longer than {MAX_HOURS} hours; split it")
+
+
+def _is_truncated(file: soundfile.SoundFile, decoded: int) -> bool:
+    """libsndfile reads what there is, and notes in its log that it expected more."""
+    log = file.extra_info
+    sizes = re.findall(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", log)
+    return (
+        any(int(found) + 1 < int(stated) < _STREAMED for stated, found in sizes)
+        or (file.format == "OGG" and "Junk after the last page" in log and "lacks an end-of-stream" in log)
+        or decoded < 0.98 * _stated_frames(file) - 2304  # an MP3's length may be an estimate
+    )
+
+
+def _mix(block: NDArray[np.float32], covariance: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Mix along the channels' principal axis so far: a plain mean would halve or cancel a silent or inverted pair."""
+    centred = block - block.mean(axis=0)
+    covariance += centred.T @ centred
+    axis = np.linalg.eigh(covariance)[1][:, -1]
+    leading = axis[np.abs(axis) > np.abs(axis).max() / 2][0]
+    return block @ (axis * np.sign(leading) / np.abs(axis).sum()).astype(np.float32)
+
+
+def _sparse_spectrum(block: NDArray[np.float32]) -> NDArray[np.float64]:
+    """The summed power spectrum of one stretch of 256 samples in every eight."""
+    stretches = block[: len(block) // 256 * 256].reshape(-1, 256)[::8]
+    return (np.abs(np.fft.rfft(stretches * np.hanning(256))) ** 2).sum(axis=0)

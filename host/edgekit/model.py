@@ -1,0 +1,120 @@
+"""A trained model: a recogniser, how it was made, and its file."""
+
+import hashlib
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from edgekit import archive, audio, files
+from edgekit.dsp.frontend import FrontEnd
+from edgekit.errors import InputError
+from edgekit.reference.gate import Gate
+from edgekit.reference.recognizer import Recognizer, Result
+from edgekit.reference.scorer import Frames, Scorer
+
+MAX_LABELS = 4000
+MAX_LABEL_BYTES = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Recognizer):
+    """A model never changes; `with_label` and `without_label` return new ones."""
+
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that it was trained with, as a recipe's TOML would give them."""
+
+    notes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Per label, what only people read: `seconds` of speech, fingerprints of its `recordings`, `criteria`."""
+
+    def __post_init__(self) -> None:
+        check_label_count(len(self.templates))
+        for label, template in self.templates.items():
+            if clean_label(label) != label:
+                raise InputError(f"the label {label!r} is not in Unicode's composed form")
+            self.scorer.check(template, self.front_end.dims)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Model":
+        """Read a model file of this or any earlier format."""
+        tables, notes = archive.read("model", Path(path))
+        try:
+            front_end, gate, scorer, templates = tables
+            if not (
+                isinstance(front_end, FrontEnd) and isinstance(gate, Gate) and isinstance(scorer, Scorer)
+            ):
+                raise TypeError("its tables are of the wrong kinds")
+            by_label = {label: dict(note) for label, note in notes["labels"].items()}
+            return cls(front_end, gate, scorer, dict(templates), dict(notes["recipe"]), by_label)
+        except archive.DAMAGE as error:
+            raise archive.damaged(Path(path), error) from error
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, atomically."""
+        notes = {"recipe": self.recipe, "labels": self.notes}
+        files.write_file(Path(path), archive.pack("model", self._tables(), notes))
+
+    @cached_property
+    def hash(self) -> int:
+        """32 bits that change with any table or label. A board reports this for the model that it runs."""
+        return fingerprint(self._tables())
+
+    @property
+    def orders(self) -> dict[str, int]:
+        """Label → the number of its codewords, components, cells or takes."""
+        return {label: self.scorer.order(template) for label, template in self.templates.items()}
+
+    def recording(self, path: str | PathLike[str]) -> audio.Recording:
+        """An audio file as this model hears it."""
+        return audio.Recording(
+            Path(path), self.front_end.rate, self.recipe.get("front_end", {}).get("high_hz", 0)
+        )
+
+    def read_frames(self, path: str | PathLike[str]) -> Frames:
+        """The frames of an audio file that pass the gate."""
+        return self.analyse(self.recording(path)).frames
+
+    def identify_file(self, path: str | PathLike[str]) -> Result:
+        """Who is speaking in an audio file of any format and rate."""
+        return self.decide(self.read_frames(path))
+
+    def with_label(self, label: str, template: Any, note: Mapping[str, Any]) -> "Model":
+        """This model with one label added or replaced."""
+        return replace(self, templates={**self.templates, label: template}, notes={**self.notes, label: note})
+
+    def without_label(self, label: str) -> "Model":
+        """This model with no trace of one label's template."""
+        label = clean_label(label)
+        if label not in self.templates:
+            raise InputError(f"the model has no label {label!r}; `edgekit info` lists them")
+        return replace(
+            self,
+            templates={name: template for name, template in self.templates.items() if name != label},
+            notes={name: note for name, note in self.notes.items() if name != label},
+        )
+
+    def _tables(self) -> tuple[Any, ...]:
+        return self.front_end, self.gate, self.scorer, tuple(self.templates.items())
+
+
+def fingerprint(tables: object) -> int:
+    """A 32-bit hash of tables."""
+    return int.from_bytes(hashlib.sha256(archive.pack("hash", tables)).digest()[:4], "little")
+
+
+def clean_label(text: str) -> str:
+    """A label in Unicode's composed form, since macOS and Windows spell accents differently."""
+    label = unicodedata.normalize("NFC", text)
+    if not label.strip() or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in label):
+        raise InputError(f"{text!r} cannot be a label: it is blank, not UTF-8, or holds a control character")
+    if len(label.encode()) > MAX_LABEL_BYTES:
+        raise InputError(f"the label {label[:20]!r}… is longer than {MAX_LABEL_BYTES} bytes")
+    return label
+
+
+def check_label_count(count: int) -> None:
+    if count > MAX_LABELS:
+        raise InputError(f"{count} labels are too many; a model holds up to {MAX_LABELS}")

@@ -1,0 +1,68 @@
+"""What every scorer takes and gives. The twin of `ek_scorer` in `edgekit.h`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgekit.tables import Tables
+
+SCORE_ONE = 4096  # scores and thresholds are Q12
+MAX_FRAMES = 1 << 24  # a decision weighs no more
+
+Template = TypeVar("Template", bound=Tables | NDArray[Any])
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Frames that passed the gate."""
+
+    features: NDArray[np.int16]  # (frames, dims)
+    levels: NDArray[np.int32]  # (frames,), log2 of the mean power, Q8
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> "Frames":
+        return Frames(self.features[rows], self.levels[rows])
+
+    @classmethod
+    def join(cls, parts: Sequence["Frames"]) -> "Frames":
+        return cls(np.concatenate([p.features for p in parts]), np.concatenate([p.levels for p in parts]))
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """A score per label, and the score that a match needs: None if what was heard is not for judging."""
+
+    scores: NDArray[np.int32]
+    threshold: int | None
+
+
+Judge = Callable[[Frames], Verdict]
+"""Scores one utterance of at least one frame."""
+
+
+class Scorer(Tables, Generic[Template]):
+    """The tables that all labels share. `struct()` gives the C scorer's `tables` argument."""
+
+    name: ClassVar[str]
+    """The C twin is `ek_<name>_scorer`, declared in `ek_<name>.h` and defined in `<name>.c`."""
+
+    def bind(self, templates: Sequence[Template]) -> Judge:
+        """Prepare to score against these labels' templates."""
+        raise NotImplementedError
+
+    def check(self, template: Template, dims: int) -> None:
+        """Raise InputError unless the firmware can score `dims` features against `template`."""
+        raise NotImplementedError
+
+    def state_bytes(self, capacity: int) -> int:
+        """The C scorer's RAM for up to `capacity` labels."""
+        raise NotImplementedError
+
+    def order(self, template: Template) -> int:
+        """How many codewords, components, cells or takes describe a label."""
+        raise NotImplementedError
