@@ -1,0 +1,63 @@
+/* The fixed-point vocabulary. The twin of dsp/fixed.py.
+ *
+ * Like every compiler for Cortex-M, edgekit takes >> of a negative number to round down, and a conversion to a
+ * narrower signed type to wrap.
+ */
+#ifndef EK_FIXED_H
+#define EK_FIXED_H
+
+#include "edgekit_dsp.h"
+
+#define EK_LOG_ONE 256 /* logarithms are to base 2, in Q8 */
+#define EK_LOG_ADD_STEPS 288
+
+extern const uint8_t ek_log2_table[256];                 /* by the 8 bits after the leading one */
+extern const uint8_t ek_log_add_table[EK_LOG_ADD_STEPS]; /* log2(1 + 2^-d), by d in steps of 1/32 */
+
+/* x / 2^shift to the nearest integer, halves upwards. x + 2^(shift - 1) must fit. */
+static inline int32_t ek_round_shift(int32_t x, uint32_t shift)
+{
+    return (x + (int32_t)(UINT32_C(1) << shift >> 1)) >> shift;
+}
+
+/* x held within ±limit. */
+static inline int32_t ek_saturate(int32_t x, int32_t limit)
+{
+    return x > limit ? limit : x < -limit ? -limit : x;
+}
+
+/* log2 in Q8 of x >= 1, at most 2 units under and half a unit over. */
+static inline int32_t ek_log2(uint32_t x)
+{
+#if EK_CORE_V6M || EK_CORE_PORTABLE /* no CLZ instruction */
+    int32_t whole = 31;
+    if (x >> 16 == 0) x <<= 16, whole -= 16;
+    if (x >> 24 == 0) x <<= 8, whole -= 8;
+    if (x >> 28 == 0) x <<= 4, whole -= 4;
+    if (x >> 30 == 0) x <<= 2, whole -= 2;
+    if (x >> 31 == 0) x <<= 1, whole -= 1;
+#else
+    const int32_t whole = 31 - __builtin_clz(x);
+    x <<= __builtin_clz(x);
+#endif
+    return whole * EK_LOG_ONE + ek_log2_table[x >> 23 & 255];
+}
+
+/* The same for 1 <= x < 2^53. */
+static inline int32_t ek_log2_wide(uint64_t x)
+{
+    return x >> 32 ? ek_log2((uint32_t)(x >> 21)) + 21 * EK_LOG_ONE : ek_log2((uint32_t)x);
+}
+
+/* log2(2^a + 2^b), all in Q8, for a and b less than 2^31 apart. */
+static inline int32_t ek_log_add(int32_t a, int32_t b)
+{
+    int32_t gap = a - b;
+    if (gap < 0) a = b, gap = -gap;
+    return gap < 8 * EK_LOG_ADD_STEPS ? a + ek_log_add_table[gap >> 3] : a;
+}
+
+/* The square root, rounded down, of x < 2^62. */
+uint32_t ek_isqrt(uint64_t x);
+
+#endif

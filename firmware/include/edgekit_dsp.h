@@ -1,0 +1,153 @@
+/* edgekit's signal processing: the MFCC front end, codebook search and Gaussian mixtures.
+ *
+ * Each is usable alone. All are integer-only, use no heap and no global state, and give the same bits on every core
+ * and in Python (`edgekit.dsp`). Their tables are generated; members not marked public may change between versions.
+ */
+#ifndef EDGEKIT_DSP_H
+#define EDGEKIT_DSP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Exactly one of these is 1, and chooses the kernels and the layout of their tables. Compile the generated tables
+ * and the runtime with the same flags. Define EK_PORTABLE for plain C on any core. */
+#if defined(EK_PORTABLE) || !defined(__GNUC__) || !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M' || \
+    defined(__ARM_BIG_ENDIAN)
+#define EK_CORE 0
+#elif defined(__ARM_FEATURE_MVE)
+#define EK_CORE 4
+#elif defined(__ARM_FEATURE_DSP)
+#define EK_CORE 3
+#elif __ARM_ARCH_ISA_THUMB == 2
+#define EK_CORE 2
+#else
+#define EK_CORE 1
+#endif
+#define EK_CORE_PORTABLE (EK_CORE == 0)
+#define EK_CORE_V6M (EK_CORE == 1) /* Cortex-M0, M0+, M23 */
+#define EK_CORE_V7M (EK_CORE == 2) /* Cortex-M3 */
+#define EK_CORE_DSP (EK_CORE == 3) /* Cortex-M4, M7, M33 */
+#define EK_CORE_MVE (EK_CORE == 4) /* Cortex-M55, M85 */
+
+/* A feature vector is EK_MAX_DIMS int16_t, aligned to 4 bytes, within ±EK_FEATURE_LIMIT, and zero past its
+ * dimensions. Declare one as `int16_t x[EK_MAX_DIMS] EK_ALIGNED = {0};`. */
+#define EK_MAX_DIMS 64
+#define EK_FEATURE_LIMIT 2047
+#define EK_ALIGNED __attribute__((aligned(4)))
+
+/* ---- Projection ---- */
+
+typedef struct {
+    uint16_t rows, columns; /* public */
+    uint32_t shift;
+    const void *weights;
+    const int32_t *bias;
+} ek_matrix;
+
+/* Writes the feature vector y = matrix × x + offset, and leaves y alone past `rows`. x is aligned to 4 bytes, within
+ * the input limit that the matrix was made for, and readable up to a multiple of 8 elements. */
+void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y);
+
+/* ---- Front end ---- */
+
+typedef struct {
+    uint32_t points;  /* complex points: half the frame, rounded up to a power of two */
+    int32_t log_gain; /* of the power spectrum; log2, Q8 */
+    const int16_t *window;
+    const uint16_t *order;
+    const void *twiddles;
+    const void *split;
+} ek_fft;
+
+typedef struct {
+    uint32_t filters;
+    const uint16_t *edges;
+    const void *slopes;
+} ek_filterbank;
+
+typedef struct {
+    uint32_t rate, frame, hop; /* public: Hz, samples, samples */
+    uint32_t dims;             /* public: features per frame */
+    uint32_t workspace_bytes;  /* public */
+    uint32_t preemphasis;      /* Q15 */
+    const ek_fft *fft;
+    const ek_filterbank *filterbank;
+    const ek_matrix *projection;
+} ek_front_end;
+
+/* Sums over a run of samples: of each, of its square, and of the square of its step from the one before. */
+typedef struct {
+    uint64_t squares, steps;
+    int32_t total;
+} ek_sums;
+
+typedef struct {
+    const ek_front_end *front_end;
+    void *workspace;
+    int16_t *samples;
+    uint32_t filled;
+    ek_sums half;   /* of the second half of the last frame measured */
+    uint64_t energy, steps;
+    int32_t mean;
+    bool measured;  /* whether mean, energy and steps are this frame's */
+    bool half_kept; /* whether `half` is now the first half's */
+} ek_framer;
+
+/* Starts a stream. `workspace` is front_end->workspace_bytes long, aligned to 4 bytes, and the framer's own. */
+void ek_framer_init(ek_framer *framer, const ek_front_end *front_end, void *workspace);
+
+/* Takes samples until a frame is complete, and returns how many it took. The next push moves on by one hop. */
+size_t ek_framer_push(ek_framer *framer, const int16_t *samples, size_t count);
+
+/* Whether a frame is complete. Only then may the next two be called, in any order or not at all. */
+static inline bool ek_framer_ready(const ek_framer *framer)
+{
+    return framer->filled == framer->front_end->frame;
+}
+
+/* log2 in Q8 of the frame's mean power, without DC. A full-scale sine gives 29 × 256. */
+int32_t ek_frame_level(ek_framer *framer);
+
+/* Writes the frame's front_end->dims features, and leaves the rest of the feature vector alone. */
+void ek_frame_features(ek_framer *framer, int16_t *features);
+
+/* ---- Search ---- */
+
+typedef struct {
+    uint16_t size, dims; /* public */
+    const void *words;
+} ek_codebook;
+
+typedef struct {
+    uint32_t index;
+    int32_t distance; /* squared; under 2^30 */
+} ek_match;
+
+/* The word nearest to the feature vector x; the first of equals. */
+ek_match ek_nearest(const ek_codebook *codebook, const int16_t *x);
+
+/* Writes the `dims` elements of one word to a feature vector. */
+void ek_codeword(const ek_codebook *codebook, uint32_t index, int16_t *word);
+
+/* ---- Gaussian mixtures ---- */
+
+typedef struct {
+    uint16_t size, dims; /* public */
+    uint32_t shift;
+    const int16_t *means, *scales;
+    const int32_t *peaks;
+} ek_gaussians;
+
+/* log2 in Q8 of the mixture's density at the feature vector x; above -2^30 - 2^20. */
+int32_t ek_log_likelihood(const ek_gaussians *gaussians, const int16_t *x);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
