@@ -68,20 +68,20 @@ int32_t ek_frame_level(ek_framer *framer)
 /* The power of two, from -7 to 14, that brings the pre-emphasised frame's length to just under 2^15. */
 static int32_t choose_exponent(const ek_framer *framer)
 {
-    const uint32_t a = framer->front_end->preemphasis, leak = 32768 - a;
+    const uint32_t a = framer->front_end->preemphasis, leak = 16384 - a;
     const uint32_t last = (uint32_t)(framer->samples[framer->front_end->frame - 1] - framer->mean);
-    const uint64_t slow = (leak * framer->energy >> 15) + last * last;
-    uint64_t bound = ((a * framer->steps + leak * slow) >> 15) + 2;
+    const uint64_t slow = (leak * framer->energy >> 14) + last * last;
+    uint64_t bound = ((a * framer->steps + leak * slow) >> 14) + 2;
     bound += bound >> 5; /* room for rounding */
     return (29 - (ek_log2_wide(bound) >> 8)) >> 1;
 }
 
 static ek_emphasis emphasis_for(const ek_framer *framer, int32_t exponent)
 {
-    const uint32_t a = framer->front_end->preemphasis, now = UINT32_C(1) << (15 + exponent); /* Q15 */
-    const uint32_t before = exponent < 0 ? a >> -exponent : a << exponent;
-    const uint32_t dc = (2 * (now - before) * (uint32_t)framer->mean + 0x8000) & 0xFFFF0000;
-    const ek_emphasis emphasis = {2 * now, 0 - 2 * before, 0x8000 - dc};
+    const uint32_t shift = (uint32_t)(14 - exponent);
+    const uint32_t spare = shift > 15 ? shift - 15 : 0; /* so that the scaled coefficient is whole in Q15 */
+    const int32_t a = (int32_t)(framer->front_end->preemphasis >> spare << spare), one = INT32_C(1) << shift;
+    const ek_emphasis emphasis = {-a, one / 2 - (((16384 - a) * framer->mean + one / 2) & -one), shift};
     return emphasis;
 }
 

@@ -12,9 +12,10 @@ typedef union {
     uint32_t power;
 } ek_bin;
 
-/* y[n] = the upper half of now·x[n] + before·x[n-1] + offset, modulo 2^32. */
+/* y[n] = (2^14·x[n] + before·x[n-1] + offset) >> shift removes DC, pre-emphasises and scales. y fits 16 bits. */
 typedef struct {
-    uint32_t now, before, offset;
+    int32_t before, offset;
+    uint32_t shift; /* 0 to 21 */
 } ek_emphasis;
 
 /* Sums over x[0] to x[count - 1]; reads x[-1]. x is aligned to 4 bytes and count is a multiple of 8. */

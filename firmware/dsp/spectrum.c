@@ -19,7 +19,7 @@ void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
 
 static int32_t windowed(const int16_t *x, const ek_emphasis *e, int32_t window)
 {
-    const int32_t y = (int32_t)(e->now * (uint32_t)x[0] + e->before * (uint32_t)x[-1] + e->offset) >> 16;
+    const int32_t y = (16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift;
     return ek_round_shift(y * window, 15);
 }
 

@@ -74,7 +74,7 @@ typedef struct {
     uint32_t rate, frame, hop; /* public: Hz, samples, samples */
     uint32_t dims;             /* public: features per frame */
     uint32_t workspace_bytes;  /* public */
-    uint32_t preemphasis;      /* Q15 */
+    uint32_t preemphasis;      /* Q14 */
     const ek_fft *fft;
     const ek_filterbank *filterbank;
     const ek_matrix *projection;

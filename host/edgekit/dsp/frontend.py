@@ -86,14 +86,14 @@ class FrontEnd(Tables):
     rate: int
     frame: int
     hop: int
-    preemphasis: int  # Q15
+    preemphasis: int  # Q14
     filterbank: mel.Filterbank
     projection: Matrix
 
     def __post_init__(self) -> None:
         _check_framing(self.rate, self.frame, self.hop)
         _require(
-            0 <= self.preemphasis <= 2**15
+            0 <= self.preemphasis <= 2**14
             and self.filterbank.edges[-1] <= spectrum.fft_size(self.frame) // 2
             and self.projection.input_limit >= _LOG_MEL_LIMIT,
             "the front end's tables do not belong together",
@@ -113,7 +113,7 @@ class FrontEnd(Tables):
             settings.rate,
             settings.frame,
             settings.hop,
-            round(settings.preemphasis * 2**15),
+            round(settings.preemphasis * 2**14),
             mel.Filterbank.design(settings.corner_bins),
             Matrix.quantise(real * LOG_MEL_UNIT, offset, _LOG_MEL_LIMIT),
         )

@@ -95,9 +95,9 @@ def _choose_exponent(frames: NDArray[np.int16], preemphasis: int) -> tuple[NDArr
     """With u the frame less its mean, Σ (u[n] − a·u[n−1])² ≤ a·Σ steps² + (1−a)²·Σ u² + (1−a)·u[last]²."""
     mean, energy = measure(frames)
     steps = np.subtract(frames[:, 1:], frames[:, :-1], dtype=np.float64)
-    leak = 2**15 - preemphasis
-    slow = (leak * energy >> 15) + (frames[:, -1] - mean) ** 2
-    bound = (preemphasis * np.vecdot(steps, steps).astype(np.int64) + leak * slow >> 15) + 2
+    leak = 2**14 - preemphasis
+    slow = (leak * energy >> 14) + (frames[:, -1] - mean) ** 2
+    bound = (preemphasis * np.vecdot(steps, steps).astype(np.int64) + leak * slow >> 14) + 2
     bound += bound >> 5  # room for rounding
     return mean, (29 - (fixed.log2(bound) >> 8)) >> 1
 
@@ -105,19 +105,20 @@ def _choose_exponent(frames: NDArray[np.int16], preemphasis: int) -> tuple[NDArr
 def _window(
     x: NDArray[np.int16], mean: NDArray[np.int64], exponent: Ints, preemphasis: int, constants: Plan
 ) -> Ints:
-    """Remove DC, pre-emphasise and scale, in one sum whose upper bits may wrap; then apply the window."""
-    now = np.int64(1) << (15 + exponent)
-    before = -(preemphasis * now >> 15)
-    offset = (1 << 14) - (fixed.round_shift((now + before) * mean, 15) << 15)
-    now, before, offset = ((2 * term).astype(np.int32) for term in (now, before, offset))
+    """Remove DC, pre-emphasise and scale, all in one sum; then apply the window."""
+    shift = 14 - exponent
+    spare = np.maximum(shift - 15, 0)  # so that the scaled coefficient is whole in Q15
+    a = preemphasis >> spare << spare
+    half = 1 << shift >> 1
+    dc = ((2**14 - a) * mean.astype(np.int32) + half) >> shift << shift
     samples = x.astype(np.int32)
     y = np.zeros((2 * constants.points, x.shape[1]), np.int32)
-    y[0] = samples[0] * before
-    np.multiply(samples[:-1], before, out=y[1 : len(x)])
-    samples *= now
+    y[0] = samples[0] * -a
+    np.multiply(samples[:-1], -a, out=y[1 : len(x)])
+    samples <<= 14
     y[: len(x)] += samples
-    y += offset
-    y >>= 16
+    y += half - dc
+    y >>= shift
     y *= constants.window[:, None]
     y += 1 << 14
     y >>= 15
