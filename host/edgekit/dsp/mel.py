@@ -12,7 +12,7 @@ from edgekit.errors import InputError
 from edgekit.tables import Tables
 from edgekit_codegen import Struct
 
-_ONE = 256
+WEIGHT_ONE = 256
 
 
 def corners(low_hz: float, high_hz: float, filters: int) -> NDArray[np.float64]:
@@ -45,7 +45,7 @@ class Filterbank(Tables):
         edges = np.maximum(np.ceil(corner_bins - 1e-9), 1).astype(np.uint16)
         stretch = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
         rise = (np.arange(edges[0], edges[-1]) - corner_bins[stretch]) / np.diff(corner_bins)[stretch]
-        return cls(edges, np.minimum(np.rint(rise * _ONE), _ONE - 1).astype(np.uint8))
+        return cls(edges, np.minimum(np.rint(rise * WEIGHT_ONE), WEIGHT_ONE - 1).astype(np.uint8))
 
     @property
     def filters(self) -> int:
@@ -58,13 +58,13 @@ class Filterbank(Tables):
         bins = np.arange(self.edges[0], self.edges[-1])
         weights = np.zeros((self.filters + 2, self.edges[-1]))
         weights[stretch + 1, bins] = self.slopes
-        weights[stretch, bins] = _ONE - weights[stretch + 1, bins]
+        weights[stretch, bins] = WEIGHT_ONE - weights[stretch + 1, bins]
         return weights[1:-1]
 
     def log_mel(self, power: NDArray[np.int32], offset: NDArray[np.int32]) -> NDArray[np.int32]:
         """log2(1 + each filter's sum) + offset, in Q8: power (bins, count) → (filters, count)."""
         sums = self.weights @ power[: self.edges[-1]].astype(np.float64)  # exact: under 2^40
-        return fixed.log2(np.floor(sums / _ONE) + 1) + offset
+        return fixed.log2(np.floor(sums / WEIGHT_ONE) + 1) + offset
 
     def struct(self) -> Struct:
         return Struct("ek_filterbank", {"filters": self.filters, "edges": self.edges, "slopes": self.slopes})
