@@ -3,13 +3,11 @@
  * The workspace holds the spectrum, the log mel powers, 8 bytes that end with the sample before the frame, and the
  * frame, padded to the FFT's length.
  */
-#include <string.h>
-
 #include "kernels.h"
 
 void ek_framer_init(ek_framer *framer, const ek_front_end *front_end, void *workspace)
 {
-    memset(workspace, 0, front_end->workspace_bytes);
+    __builtin_memset(workspace, 0, front_end->workspace_bytes);
     framer->front_end = front_end;
     framer->workspace = workspace;
     framer->samples = (int16_t *)workspace + front_end->workspace_bytes / 2 - 2 * front_end->fft->points;
