@@ -19,6 +19,10 @@ def missing(reason):
     pytest.skip(reason)
 
 
+def need(program):
+    return shutil.which(program) or missing(f"needs {program} on PATH")
+
+
 @pytest.fixture(scope="session")
 def corpus():
     """The folder of real recordings; docs/contributing.md gives its layout."""
@@ -31,4 +35,4 @@ def corpus():
 @pytest.fixture(scope="session")
 def tool():
     """`tool("gcc")` is that program's path."""
-    return lambda name: shutil.which(name) or missing(f"needs {name} on PATH")
+    return need

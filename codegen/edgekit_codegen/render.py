@@ -16,9 +16,9 @@ def render(template: str, /, **context: object) -> str:
     return _environment().get_template(f"{template}.j2").render(context)
 
 
-def render_constant(name: str, value: Struct, header: str) -> str:
-    """A C file that includes `header` and defines the constant `name`, with static tables behind it."""
-    return render("tables.c", header=header, definitions=flatten(name, value))
+def render_constant(name: str, value: Struct, *headers: str) -> str:
+    """A C file that includes `headers` and defines the constant `name`, with static tables behind it."""
+    return render("tables.c", headers=headers, definitions=flatten(name, value))
 
 
 def c_identifier(text: str) -> str:
@@ -47,4 +47,6 @@ def _rows(numbers: list[int]) -> list[str]:
     words = ["INT32_MIN" if number == -(2**31) else str(number) for number in numbers]
     width = max(map(len, words))
     count = 96 // (width + 2)
-    return [" ".join(f"{word:>{width}}," for word in words[i : i + count]) for i in range(0, len(words), count)]
+    return [
+        " ".join(f"{word:>{width}}," for word in words[i : i + count]) for i in range(0, len(words), count)
+    ]

@@ -86,7 +86,9 @@ def _expression(name: str, value: Value, condition: str, definitions: list[Defin
     raise TypeError(f"{name} is not integer data: {value!r}")
 
 
-def _record(name: str, struct: Struct, condition: str, definitions: list[Definition]) -> dict[str, dict[str, str]]:
+def _record(
+    name: str, struct: Struct, condition: str, definitions: list[Definition]
+) -> dict[str, dict[str, str]]:
     record: dict[str, dict[str, str]] = {}
     for key, value in struct.fields.items():
         choices = value.choices if isinstance(value, Variants) else {"": value}

@@ -33,8 +33,7 @@ enum {
     EK_ERROR_FULL = -4,        /* no room for another label */
     EK_ERROR_NAME = -5,        /* the name is empty, too long, unknown, or built into the model */
     EK_ERROR_FLASH = -6,       /* a flash callback failed, or what it wrote did not read back */
-    EK_ERROR_FORMAT = -7,      /* the store was written by a newer edgekit */
-    EK_ERROR_SELF_TEST = -8    /* this build does not compute what the workstation does */
+    EK_ERROR_SELF_TEST = -7    /* this build does not compute what the workstation does */
 };
 
 /* Models ------------------------------------------------------------------------------------- */
@@ -63,17 +62,48 @@ typedef struct {
     int32_t (*score)(const void *tables, void *state, const ek_roster *roster, int32_t *scores);
 } ek_scorer;
 
+/* A way to make a template from a scorer's state, for the scorers that a device can enrol with. */
+typedef struct {
+    bool (*ready)(const void *tables, const void *state); /* whether enough speech was taken */
+    /* Writes `size` bytes of the template from `offset` on; both are multiples of 4. */
+    void (*write)(const void *tables, const void *state, uint32_t offset, uint8_t *out, uint32_t size);
+    /* Writes a whole template that is mostly `anchor`, and by a bounded weight what was taken. */
+    void (*adapt)(const void *tables, const void *state, const uint8_t *anchor, uint8_t *out);
+} ek_enroller;
+
+/* A scorer's `take` in two halves, so that a frame which is scored many times is searched once. */
+typedef struct {
+    void (*note)(const void *tables, const int16_t *features, int32_t level, void *record);
+    void (*add)(const void *tables, void *state, const void *record); /* `record` is aligned to 4 */
+} ek_memo;
+
+/* How a listener weighs evidence. It moves on a block at a time. */
+typedef struct {
+    const ek_memo *memo;   /* or NULL, to keep each frame's level and features */
+    uint32_t record_bytes; /* per frame kept; a multiple of 4 */
+    uint32_t block;        /* frames */
+    int32_t bias;          /* a window counts for a label from this far below the threshold ... */
+    int32_t limit;         /* ... and by no more than this, for or against */
+    int32_t quiet;         /* what a block without speech counts for no-speech */
+    int32_t penalty;       /* what a change of speaker costs */
+    uint32_t lesson;       /* frames of one speaker that a learner learns from */
+    int32_t confidence;    /* ... if they score this far above the threshold */
+} ek_listening;
+
 #include "ek_gate.h"
 
 typedef struct {
     const ek_front_end *front_end;
     const ek_gate *gate;
     const ek_scorer *scorer;
+    const ek_enroller *enroller; /* or NULL */
+    const ek_listening *listening; /* or NULL */
     const void *tables;       /* the scorer's */
     const ek_roster *roster;  /* the labels built in */
     uint32_t capacity;        /* labels that the workspace has room for */
     uint32_t hash;            /* of every table and label */
     uint32_t basis;           /* a hash of only those tables that give a template its meaning */
+    uint32_t template_bytes;  /* of what `enroller` writes */
     uint32_t state_bytes;     /* the scorer's share of the workspace */
     uint32_t workspace_bytes;
 } ek_model;
@@ -118,6 +148,9 @@ int ek_use_roster(ek_recognizer *r, const ek_roster *roster);
 /* Forgets everything heard: call it between utterances. */
 void ek_reset(ek_recognizer *r);
 
+/* Marks a break in the audio, but keeps what was heard: call it between the takes of an enrolment. */
+void ek_next_take(ek_recognizer *r);
+
 /* Takes samples. The result does not depend on how they are cut into blocks. */
 void ek_push(ek_recognizer *r, const int16_t *samples, size_t count);
 
@@ -129,6 +162,123 @@ ek_result ek_decide(ek_recognizer *r);
  * r->frame if it is speech. */
 size_t ek_analyse(ek_recognizer *r, const int16_t *samples, size_t count);
 void ek_take(ek_recognizer *r);
+
+/* Following a conversation -------------------------------------------------------------------- */
+
+#define EK_WINDOW 7 /* blocks scored together, on behalf of the middle one */
+#define EK_LAG 7    /* later windows that are heard before a block is decided */
+
+/* The start of a stretch of one speaker, a stranger, or no speech. It lasts until the next turn. */
+typedef struct {
+    uint32_t frame; /* counted from ek_listen_start; a frame is the model's hop in samples */
+    ek_outcome outcome;
+    int32_t label; /* as in ek_result */
+    const char *name;
+} ek_turn;
+
+typedef void ek_on_turn(void *context, const ek_turn *turn);
+
+/* The best account of the past that ends in some state: 0 is no speech, 1 a stranger, 2 the first label. */
+typedef struct {
+    int32_t merit;  /* against the best of all, so never positive */
+    uint16_t state;
+    uint16_t age;   /* blocks since it entered that state, up to a limit */
+} ek_path;
+
+typedef struct ek_learner ek_learner;
+
+typedef struct {
+    ek_recognizer *recognizer;
+    ek_learner *learner; /* set by ek_learner_init */
+    bool learning;
+    ek_on_turn *on_turn;
+    void *context;
+    ek_path *paths;            /* one per state */
+    ek_path best[EK_LAG + 1];  /* after each recent window, the newest first */
+    uint8_t *records;          /* a ring of EK_WINDOW blocks of speech frames */
+    uint16_t counts[EK_WINDOW];
+    uint32_t newest;           /* the block being filled */
+    uint32_t filled;           /* its frames, speech or not */
+    uint32_t undecided;        /* blocks heard and not yet reported */
+    uint32_t frame;            /* the first of them */
+    int32_t reported;          /* the state of the last turn, or -1 */
+} ek_listener;
+
+/* A listener drives `r`, which is not for other use between ek_listen_start and ek_listen_end. */
+int ek_listener_init(ek_listener *l, ek_recognizer *r, void *workspace, size_t bytes);
+
+/* Starts a stream, of any length. Each turn is reported within 1.5 s of its start, from inside ek_listen
+ * or ek_listen_end. `learning` needs a learner. */
+void ek_listen_start(ek_listener *l, bool learning, ek_on_turn *on_turn, void *context);
+void ek_listen(ek_listener *l, const int16_t *samples, size_t count);
+void ek_listen_end(ek_listener *l);
+
+/* The second half of ek_listen, after ek_analyse. It reports one turn at most. */
+void ek_listen_take(ek_listener *l);
+
+/* Learns while listening, in RAM: a stranger who speaks for long enough becomes "speaker N", and a speaker
+ * matched with confidence gets a template between their first one and their latest speech. */
+struct ek_learner {
+    void (*start)(ek_listener *l);
+    void (*step)(ek_listener *l);
+    ek_roster roster;      /* the recogniser's, with what was learned */
+    const ek_roster *base; /* ... and without */
+    ek_label *labels;
+    const uint8_t **anchors; /* per label, its first template */
+    void *state;
+    uint8_t *pool;
+    uint32_t slots, used;  /* templates in the pool: a new speaker takes one, and a first update another */
+    uint32_t speaker;      /* the state whose frames `state` holds */
+    uint32_t frames;
+};
+
+#define EK_LEARNED_NAME_BYTES 16
+#define EK_LEARNER_BYTES(state_bytes, capacity, template_bytes, slots) \
+    ((state_bytes) + (capacity) * (sizeof(ek_label) + sizeof(void *)) + (slots) * ((template_bytes) + EK_LEARNED_NAME_BYTES))
+
+/* The generated header's <NAME>_LEARNER_BYTES(slots) is the size of `workspace`, which is aligned to 8. */
+int ek_learner_init(ek_learner *learner, ek_listener *l, void *workspace, size_t bytes);
+
+/* Enrolling on the device --------------------------------------------------------------------- */
+
+#define EK_NAME_BYTES 40 /* of an enrolled name, with its terminator */
+
+/* The flash set aside for enrolments. Offsets count from its start. */
+typedef struct {
+    /* The address of `size` bytes, aligned to 4 and readable until they are erased or written.
+     * Templates are scored where they lie; for flash that is not memory-mapped, keep a mirror in RAM. */
+    const void *(*read)(void *context, uint32_t offset, uint32_t size);
+    /* Programs erased flash. `offset` and `size` are multiples of 32, and no byte is written twice. */
+    bool (*write)(void *context, uint32_t offset, const void *bytes, uint32_t size);
+    /* Sets the page at `offset` to 0xFF. */
+    bool (*erase)(void *context, uint32_t offset);
+    void *context;
+    uint32_t page_bytes; /* a multiple of 64 */
+    uint32_t pages;
+} ek_flash;
+
+typedef struct {
+    ek_roster roster;  /* the model's labels and the enrolled ones, which replace any of the same name */
+    uint32_t enrolled; /* how many of those, at the end, are in flash */
+    uint32_t unusable; /* kept but not scored: made under another basis or a newer format, or over capacity */
+    ek_recognizer *recognizer;
+    const ek_flash *flash;
+    ek_label *labels;
+} ek_store;
+
+/* Reads the enrolments and gives `r` their roster. `labels` has room for the model's capacity.
+ * Power may fail at any moment of these three calls: the store then opens with the old set or the new.
+ * Each resets `r`. */
+int ek_store_open(ek_store *store, ek_recognizer *r, const ek_flash *flash, ek_label *labels);
+
+/* Enrols what the recogniser has heard since its last reset, in place of any label of that name. */
+int ek_store_enroll(ek_store *store, const char *name);
+
+/* Erases every template of that name from flash. */
+int ek_store_forget(ek_store *store, const char *name);
+
+/* CRC-32 as zlib's: start with crc = 0, or continue from an earlier result. */
+uint32_t ek_crc32(uint32_t crc, const void *bytes, size_t size);
 
 #ifdef __cplusplus
 }

@@ -2,7 +2,7 @@
  *
  * The workspace holds the scorer's state, then a score per label, then the front end's buffers.
  */
-#include "edgekit.h"
+#include "ek_internal.h"
 
 int ek_init(ek_recognizer *r, const ek_model *model, void *workspace, size_t bytes)
 {
@@ -25,13 +25,16 @@ int ek_use_roster(ek_recognizer *r, const ek_roster *roster)
 
 void ek_reset(ek_recognizer *r)
 {
-    const ek_model *model = r->model;
-    const uint32_t even_capacity = model->capacity + model->capacity % 2; /* keeps 8-byte alignment */
-    ek_framer_init(&r->framer, model->front_end, r->scores + even_capacity);
-    ek_gate_reset(&r->gate);
-    model->scorer->reset(model->tables, r->state, r->roster);
-    r->frame.ready = r->frame.speech = false;
+    r->model->scorer->reset(r->model->tables, r->state, r->roster);
     r->frames = 0;
+    ek_next_take(r);
+}
+
+void ek_next_take(ek_recognizer *r)
+{
+    ek_framer_init(&r->framer, r->model->front_end, r->scores + r->model->capacity);
+    ek_gate_reset(&r->gate);
+    r->frame.ready = r->frame.speech = false;
 }
 
 size_t ek_analyse(ek_recognizer *r, const int16_t *samples, size_t count)
@@ -65,13 +68,18 @@ void ek_push(ek_recognizer *r, const int16_t *samples, size_t count)
 
 ek_result ek_decide(ek_recognizer *r)
 {
+    return ek_judge(r, r->state, r->frames);
+}
+
+ek_result ek_judge(ek_recognizer *r, void *state, uint32_t frames)
+{
     const ek_roster *roster = r->roster;
-    ek_result result = {EK_NO_SPEECH, -1, NULL, r->frames, EK_NOT_SPEECH, r->scores};
-    if (r->frames == 0) {
+    ek_result result = {EK_NO_SPEECH, -1, NULL, frames, EK_NOT_SPEECH, r->scores};
+    if (frames == 0) {
         for (uint32_t i = 0; i < roster->count; i++) r->scores[i] = 0;
         return result;
     }
-    result.threshold = r->model->scorer->score(r->model->tables, r->state, roster, r->scores);
+    result.threshold = r->model->scorer->score(r->model->tables, state, roster, r->scores);
     if (result.threshold == EK_NOT_SPEECH) return result;
 
     uint32_t best = 0; /* the first of equals */

@@ -52,9 +52,7 @@ def pack(kind: str, tables: object, notes: object = None) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = files.SIGNATURE.encode()
         for name, array in arrays.items():
-            entry = zipfile.ZipInfo(f"{name}.npy")
-            entry.create_system = 3  # the same bytes on every system, so that they can be hashed
-            with archive.open(entry, "w") as member:
+            with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array)
     return buffer.getvalue()
 

@@ -49,7 +49,11 @@ def write_folder(folder: Path, contents: Mapping[str, bytes]) -> None:
         written = dict(json.loads(manifest.read_bytes())) if manifest.exists() else {}
     except (ValueError, TypeError):
         raise InputError(f"{manifest} is damaged; choose another folder") from None
-    present = {name: _hash((folder / name).read_bytes()) for name in [*contents, *written] if (folder / name).exists()}
+    present = {
+        name: _hash((folder / name).read_bytes())
+        for name in [*contents, *written]
+        if (folder / name).exists()
+    }
     hashes = {name: _hash(data) for name, data in contents.items()}
     for name in contents:
         if name in present and present[name] not in (written.get(name), hashes[name]):

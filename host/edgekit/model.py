@@ -1,6 +1,5 @@
 """A trained model: a recogniser, how it was made, and its file."""
 
-import hashlib
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,8 +12,10 @@ from edgekit import archive, audio, files
 from edgekit.dsp.frontend import FrontEnd
 from edgekit.errors import InputError
 from edgekit.reference.gate import Gate
+from edgekit.reference.listener import Listening
 from edgekit.reference.recognizer import Recognizer, Result
 from edgekit.reference.scorer import Frames, Scorer
+from edgekit.tables import fingerprint
 
 MAX_LABELS = 4000
 MAX_LABEL_BYTES = 255
@@ -60,7 +61,12 @@ class Model(Recognizer):
     @cached_property
     def hash(self) -> int:
         """32 bits that change with any table or label. A board reports this for the model that it runs."""
-        return fingerprint(self._tables())
+        return fingerprint((self._tables(), Listening.design(self)))
+
+    @cached_property
+    def basis(self) -> int:
+        """32 bits that two models share if templates made under one hold under the other."""
+        return fingerprint((self.front_end, self.scorer.basis))
 
     @property
     def orders(self) -> dict[str, int]:
@@ -98,11 +104,6 @@ class Model(Recognizer):
 
     def _tables(self) -> tuple[Any, ...]:
         return self.front_end, self.gate, self.scorer, tuple(self.templates.items())
-
-
-def fingerprint(tables: object) -> int:
-    """A 32-bit hash of tables."""
-    return int.from_bytes(hashlib.sha256(archive.pack("hash", tables)).digest()[:4], "little")
 
 
 def clean_label(text: str) -> str:

@@ -1,5 +1,7 @@
 """The base of every set of integer tables: what the model file stores and the generator emits."""
 
+import dataclasses
+import zlib
 from functools import cache
 from types import UnionType
 from typing import Any, ClassVar, Union, get_args, get_origin, get_type_hints
@@ -31,6 +33,19 @@ class Tables:
         for name, hint in _hints(type(self)).items():
             if get_origin(hint) is not ClassVar and not _conforms(getattr(self, name), hint):
                 raise TypeError(f"{type(self).__name__}.{name} has the wrong type")
+
+
+def fingerprint(value: object, crc: int = 0) -> int:
+    """A CRC-32 of the numbers and text in tables. Enrolments in flash record one, so it must never change."""
+    if dataclasses.is_dataclass(value):
+        value = tuple(getattr(value, field.name) for field in dataclasses.fields(value))
+    if isinstance(value, tuple):
+        for item in value:
+            crc = fingerprint(item, crc)
+        return crc
+    if isinstance(value, str):
+        return zlib.crc32(value.encode() + b"\0", crc)
+    return crc if value is None else zlib.crc32(np.asarray(value).astype("<i8").tobytes(), crc)
 
 
 _hints = cache(get_type_hints)

@@ -63,6 +63,30 @@ class Scorer(Tables, Generic[Template]):
         """The C scorer's RAM for up to `capacity` labels."""
         raise NotImplementedError
 
+    @property
+    def template_bytes(self) -> int:
+        """If not 0, a template is that many bytes (a multiple of 4) and a device can make one: the C twin has an
+        `ek_<name>_enroller`, and `make_template` and `adapt` work."""
+        return 0
+
+    @property
+    def memo_bytes(self) -> int:
+        """If not 0, the C twin has an `ek_<name>_memo` whose records are this long (a multiple of 4)."""
+        return 0
+
+    @property
+    def basis(self) -> object:
+        """The tables that give a template its meaning: all but those, such as thresholds, that may change freely."""
+        return self
+
+    def make_template(self, frames: Frames) -> NDArray[np.uint8] | None:
+        """The twin of the enroller's `write`; None where its `ready` is false."""
+        raise NotImplementedError
+
+    def adapt(self, anchor: NDArray[np.uint8], frames: Frames) -> NDArray[np.uint8]:
+        """The twin of the enroller's `adapt`."""
+        raise NotImplementedError
+
     def order(self, template: Template) -> int:
         """How many codewords, components, cells or takes describe a label."""
         raise NotImplementedError

@@ -1,0 +1,53 @@
+/* The core's own registers (Armv7-M Architecture Reference Manual, B3.2 to B3.4), and start-up's services. */
+#ifndef CORTEX_M_H
+#define CORTEX_M_H
+
+#include <stdint.h>
+
+#define REG(address) (*(volatile uint32_t *)(uintptr_t)(address))
+
+#define SYST_CSR REG(0xE000E010)
+#define SYST_RVR REG(0xE000E014)
+#define SYST_CVR REG(0xE000E018)
+#define NVIC_ISER(irq) REG(0xE000E100 + (irq) / 32 * 4)
+#define NVIC_ICPR(irq) REG(0xE000E280 + (irq) / 32 * 4)
+#define SCB_AIRCR REG(0xE000ED0C)
+#define SCB_CPACR REG(0xE000ED88)
+
+/* Interrupts stay masked throughout, so an enabled one runs no handler: it only ends core_sleep. */
+static inline void wake_on(unsigned irq)
+{
+    NVIC_ISER(irq) = 1u << irq % 32;
+}
+
+static inline void wake_clear(unsigned irq)
+{
+    NVIC_ICPR(irq) = 1u << irq % 32;
+}
+
+static inline void core_sleep(void)
+{
+    __asm__ volatile("dsb\n\twfi" ::: "memory");
+}
+
+/* SysTick at the core's clock, widened to 32 bits: read it at least once a period. */
+#define SYSTICK_PERIOD 0x1000000u
+
+static inline void systick_start(void)
+{
+    SYST_RVR = SYSTICK_PERIOD - 1;
+    SYST_CVR = 0;
+    SYST_CSR = 5; /* CLKSOURCE, ENABLE */
+}
+
+static inline uint32_t systick_ticks(void)
+{
+    static uint32_t ticks;
+    ticks += (0u - SYST_CVR - ticks) % SYSTICK_PERIOD;
+    return ticks;
+}
+
+/* The deepest that the stack has been since reset, in bytes. */
+uint32_t stack_used(void);
+
+#endif

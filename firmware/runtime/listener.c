@@ -1,0 +1,199 @@
+/* Who speaks when. The twin of reference/listener.py.
+ *
+ * After each block of frames, the last EK_WINDOW blocks are scored as if they were an utterance. One window is
+ * too short to trust, so its scores only add to the merit of a path per state, and changing state has a price
+ * (Viterbi's algorithm). A block is decided by the best path EK_LAG windows later.
+ */
+#include "ek_internal.h"
+
+#define MIDDLE (EK_WINDOW / 2)
+#define OLDEST_AGE 255
+
+/* What is kept of a frame when the scorer has no memo. */
+typedef struct {
+    int32_t level;
+    int16_t features[];
+} plain_record;
+
+int ek_listener_init(ek_listener *l, ek_recognizer *r, void *workspace, size_t bytes)
+{
+    const ek_listening *how = r->model->listening;
+    if (!how) return EK_ERROR_UNSUPPORTED;
+    const uint32_t states = EK_STATE_LABELS + r->model->capacity;
+    const size_t needed = states * sizeof(ek_path) + EK_WINDOW * how->block * how->record_bytes;
+    if (bytes < needed || (uintptr_t)workspace % 8 != 0) return EK_ERROR_MEMORY;
+    l->recognizer = r;
+    l->learner = NULL;
+    l->paths = workspace;
+    l->records = (uint8_t *)(l->paths + states);
+    return EK_OK;
+}
+
+void ek_listen_start(ek_listener *l, bool learning, ek_on_turn *on_turn, void *context)
+{
+    ek_recognizer *r = l->recognizer;
+    l->learning = learning && l->learner;
+    l->on_turn = on_turn;
+    l->context = context;
+    if (l->learning) l->learner->start(l);
+    ek_reset(r);
+    for (uint32_t state = 0; state < EK_STATE_LABELS + r->model->capacity; state++) {
+        /* A label that is learned later starts far behind, and so enters afresh. */
+        const ek_path path = {state < EK_STATE_LABELS + r->roster->count ? 0 : INT32_MIN, (uint16_t)state, 0};
+        l->paths[state] = path;
+    }
+    for (uint32_t i = 0; i < r->model->capacity; i++) r->scores[i] = 0;
+    for (uint32_t i = 0; i <= EK_LAG; i++) l->best[i] = l->paths[EK_STATE_QUIET];
+    for (uint32_t i = 0; i < EK_WINDOW; i++) l->counts[i] = 0;
+    l->newest = l->filled = l->undecided = l->frame = 0;
+    l->reported = -1;
+}
+
+static uint32_t block_at(const ek_listener *l, uint32_t back)
+{
+    return l->newest >= back ? l->newest - back : l->newest + EK_WINDOW - back;
+}
+
+static void *record_at(const ek_listener *l, uint32_t block, uint32_t index)
+{
+    const ek_listening *how = l->recognizer->model->listening;
+    return l->records + (block * how->block + index) * how->record_bytes;
+}
+
+static void keep_frame(ek_listener *l)
+{
+    const ek_model *model = l->recognizer->model;
+    const ek_frame *frame = &l->recognizer->frame;
+    void *record = record_at(l, l->newest, l->counts[l->newest]++);
+    if (model->listening->memo) {
+        model->listening->memo->note(model->tables, frame->features, frame->level, record);
+        return;
+    }
+    plain_record *plain = record;
+    plain->level = frame->level;
+    for (uint32_t i = 0; i < model->front_end->dims; i++) plain->features[i] = frame->features[i];
+}
+
+static void replay_plain(const ek_recognizer *r, const plain_record *plain, void *state)
+{
+    int16_t features[EK_MAX_DIMS] EK_ALIGNED = {0};
+    for (uint32_t i = 0; i < r->model->front_end->dims; i++) features[i] = plain->features[i];
+    r->model->scorer->take(r->model->tables, state, r->roster, features, plain->level);
+}
+
+uint32_t ek_replay(const ek_listener *l, uint32_t back, void *state)
+{
+    const ek_model *model = l->recognizer->model;
+    const uint32_t block = block_at(l, back);
+    for (uint32_t i = 0; i < l->counts[block]; i++) {
+        if (model->listening->memo) {
+            model->listening->memo->add(model->tables, state, record_at(l, block, i));
+        } else {
+            replay_plain(l->recognizer, record_at(l, block, i), state);
+        }
+    }
+    return l->counts[block];
+}
+
+/* Leaves the window's scores in the recogniser, and returns their threshold. */
+static int32_t score_window(ek_listener *l)
+{
+    ek_recognizer *r = l->recognizer;
+    const ek_model *model = r->model;
+    if (l->counts[block_at(l, MIDDLE)] == 0) return EK_NOT_SPEECH;
+    model->scorer->reset(model->tables, r->state, r->roster);
+    for (uint32_t back = EK_WINDOW; back-- > 0;) ek_replay(l, back, r->state);
+    return model->scorer->score(model->tables, r->state, r->roster, r->scores);
+}
+
+/* What the window counts for a state, measured from `bar`: a stranger gets 0. */
+static int32_t evidence(const ek_listener *l, uint32_t state, int32_t threshold, int64_t bar)
+{
+    const ek_listening *how = l->recognizer->model->listening;
+    if (threshold == EK_NOT_SPEECH) return state == EK_STATE_QUIET ? how->quiet : 0;
+    if (state < EK_STATE_LABELS) return state == EK_STATE_QUIET ? -how->penalty : 0;
+    const int64_t margin = l->recognizer->scores[state - EK_STATE_LABELS] - bar;
+    return margin < -how->limit ? -how->limit : (int32_t)margin;
+}
+
+static void extend_paths(ek_listener *l, int32_t threshold)
+{
+    const ek_recognizer *r = l->recognizer;
+    const ek_listening *how = r->model->listening;
+    const uint32_t states = EK_STATE_LABELS + r->roster->count;
+
+    /* The bar rises with the best score, so that the limit does not make a tie of two good ones. */
+    int64_t bar = (int64_t)threshold - how->bias;
+    for (uint32_t i = 0; i < r->roster->count; i++) {
+        if (r->scores[i] - bar > how->limit) bar = (int64_t)r->scores[i] - how->limit;
+    }
+    ek_path *best = l->paths;
+    for (ek_path *path = l->paths; path < l->paths + states; path++) {
+        if (path->merit < -how->penalty) {
+            path->merit = -how->penalty;
+            path->age = 0;
+        }
+        if (path->age < OLDEST_AGE) path->age++;
+        path->merit += evidence(l, path->state, threshold, bar);
+        if (path->merit > best->merit) best = path;
+    }
+    const int32_t top = best->merit;
+    for (uint32_t state = 0; state < states; state++) l->paths[state].merit -= top;
+    for (uint32_t i = EK_LAG; i > 0; i--) l->best[i] = l->best[i - 1];
+    l->best[0] = *best;
+}
+
+/* Decides the oldest undecided block, which is `back` windows behind the newest. */
+static void decide_block(ek_listener *l, uint32_t back)
+{
+    const ek_recognizer *r = l->recognizer;
+    uint32_t at = 0;
+    while (at + l->best[at].age <= back) at += l->best[at].age;
+    const int32_t state = l->best[at].state;
+    if (state != l->reported) {
+        ek_turn turn = {l->frame, state == EK_STATE_QUIET ? EK_NO_SPEECH : EK_UNKNOWN, -1, NULL};
+        if (state >= EK_STATE_LABELS) {
+            turn.outcome = EK_MATCH;
+            turn.label = state - EK_STATE_LABELS;
+            turn.name = r->roster->labels[turn.label].name;
+        }
+        l->reported = state;
+        l->on_turn(l->context, &turn);
+    }
+    l->frame += r->model->listening->block;
+    l->undecided--;
+}
+
+static void end_block(ek_listener *l)
+{
+    if (++l->undecided > MIDDLE) {
+        extend_paths(l, score_window(l));
+        if (l->learning) l->learner->step(l);
+        if (l->undecided > MIDDLE + EK_LAG) decide_block(l, EK_LAG);
+    }
+    l->newest = l->newest + 1 == EK_WINDOW ? 0 : l->newest + 1;
+    l->counts[l->newest] = 0;
+    l->filled = 0;
+}
+
+void ek_listen_take(ek_listener *l)
+{
+    const ek_recognizer *r = l->recognizer;
+    if (r->frame.speech) keep_frame(l);
+    if (r->frame.ready && ++l->filled == r->model->listening->block) end_block(l);
+}
+
+void ek_listen(ek_listener *l, const int16_t *samples, size_t count)
+{
+    for (size_t at = 0; at < count;) {
+        at += ek_analyse(l->recognizer, samples + at, count - at);
+        ek_listen_take(l);
+    }
+}
+
+void ek_listen_end(ek_listener *l)
+{
+    if (l->filled > 0) end_block(l);
+    for (uint32_t i = 0; i < MIDDLE; i++) end_block(l); /* empty blocks bring the last real ones to the middle */
+    while (l->undecided > MIDDLE) decide_block(l, l->undecided - MIDDLE - 1);
+}

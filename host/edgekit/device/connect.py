@@ -1,0 +1,77 @@
+"""From a model and a board or port to a session with the right firmware on the other end."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from os import PathLike
+
+from edgekit.device.boards import Board
+from edgekit.device.build import build
+from edgekit.device.ports import open_port
+from edgekit.device.session import Session
+from edgekit.device.sources import SPARE_LABELS
+from edgekit.device.toolchain import Compiler
+from edgekit.emulation.start import choose, emulate
+from edgekit.errors import BoardError, InputError
+from edgekit.model import Model
+
+
+@contextmanager
+def connect(
+    model: Model,
+    board: str | PathLike[str] | Board | None = None,
+    *,
+    port: str | None = None,
+    emulator: str | None = None,
+    compiler: Compiler = "clang",
+    counting: bool = False,
+    learner_slots: int = 0,
+) -> Iterator[Session]:
+    """A session with the firmware on `port` or, without one, with a fresh build in the board's emulator."""
+    board = None if board is None else Board.load(board)
+    with ExitStack() as stack:
+        if port and emulator:
+            raise InputError("give --port or --emulator, not both")
+        if port:
+            link = stack.enter_context(open_port(port))
+        elif board:
+            choose(board, emulator)  # before the build, to fail sooner
+            image = build(
+                model,
+                board,
+                compiler=compiler,
+                spare=SPARE_LABELS + learner_slots,
+                learner_slots=learner_slots,
+            )
+            link = stack.enter_context(emulate(image, emulator, counting=counting))
+        else:
+            raise InputError("give --board to run its emulator, or --port for a board that is attached")
+        session = Session(link)
+        check_model(session, model)
+        yield session
+
+
+def check_model(session: Session, model: Model) -> None:
+    greeting = session.greeting
+    if greeting.model_hash != model.hash:
+        raise BoardError(
+            f"the firmware on {session.link.port.name} is stale: it holds model {greeting.model_hash:08x}, "
+            f"and this one is {model.hash:08x}; run `edgekit flash`, or export and build it again"
+        )
+
+
+def with_enrolments(session: Session, model: Model) -> Model:
+    """`model` with the labels that were enrolled on the board, in the board's order."""
+
+    def read() -> Model:
+        session.start()
+        greeting = session.greet()
+        indices = range(greeting.labels - greeting.enrolled, greeting.labels)
+        enrolled = {session.label(index): session.template(index) for index in indices}
+        kept = {label: template for label, template in model.templates.items() if label not in enrolled}
+        notes = {label: note for label, note in model.notes.items() if label in kept}
+        return replace(model, templates=kept | enrolled, notes=notes)
+
+    if session.greeting.basis != model.basis:
+        raise InputError("the board's enrolments were made under another background model than this model's")
+    return session.whole(read)

@@ -1,0 +1,196 @@
+"""Hardware in the loop: stream recordings to a board, and compare all that it computes with the reference."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+from xml.etree import ElementTree
+
+import numpy as np
+
+from edgekit import files
+from edgekit.device.connect import check_model, with_enrolments
+from edgekit.device.session import Mode, Session, Trace
+from edgekit.errors import InputError
+from edgekit.model import Model
+from edgekit.progress import QUIET, Progress
+from edgekit.reference.analysis import Analysis, Samples
+from edgekit.reference.learner import Learner
+from edgekit.reference.listener import Listener
+
+Check = Literal["identify", "listen", "learn"]
+Utterance = str | PathLike[str] | Samples
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The first difference in one stage of one utterance."""
+
+    file: str
+    frame: int  # for scores and decisions, the number of frames heard by then
+    stage: str
+    board: object
+    reference: object
+
+    def __str__(self) -> str:
+        return (
+            f"{self.file}: frame {self.frame}, {self.stage}: board {self.board}, reference {self.reference}"
+        )
+
+
+@dataclass(frozen=True)
+class Case:
+    file: str
+    frames: int
+    seconds: float
+    mismatches: list[Mismatch]
+
+
+@dataclass
+class Report:
+    board: str
+    cases: list[Case] = field(default_factory=list)
+
+    @property
+    def frames(self) -> int:
+        return sum(case.frames for case in self.cases)
+
+    @property
+    def mismatches(self) -> list[Mismatch]:
+        return [mismatch for case in self.cases for mismatch in case.mismatches]
+
+
+def verify(
+    session: Session,
+    model: Model,
+    utterances: Sequence[Utterance],
+    check: Check = "identify",
+    progress: Progress = QUIET,
+) -> Report:
+    """Compare the board with the reference on audio files, or on int16 arrays at the model's rate."""
+    check_model(session, model)
+    if session.greet().enrolled:
+        model = with_enrolments(session, model)
+    if check == "learn" and not session.greeting.learner_slots:
+        raise InputError("the board's firmware has no learner; build it with --learn SLOTS")
+    report = Report(session.greeting.board)
+    for index, utterance in enumerate(progress.track("Streaming", utterances, len(utterances))):
+        is_array = isinstance(utterance, np.ndarray)
+        name = f"utterance {index}" if is_array else str(utterance)
+        audio = [utterance] if isinstance(utterance, np.ndarray) else model.recording(utterance)
+        began, expected = time.perf_counter(), model.analyse(audio)
+        if check == "identify":
+            differences = _check_decision(session, model, audio, expected)
+        else:
+            differences = _check_listening(session, model, audio, expected, learning=check == "learn")
+        mismatches = [Mismatch(name, *difference) for difference in differences]
+        report.cases.append(Case(name, len(expected.levels), time.perf_counter() - began, mismatches))
+    return report
+
+
+def write_junit(path: Path, report: Report, error: str | None = None) -> None:
+    """A test case per utterance, and one for the `error` that cut the run short, if any did."""
+    suite = ElementTree.Element(
+        "testsuite",
+        name=_printable(f"edgekit hil on {report.board}"),
+        tests=str(len(report.cases) + bool(error)),
+        failures=str(sum(bool(case.mismatches) for case in report.cases)),
+        errors=str(int(bool(error))),
+    )
+    classname = _printable(report.board)
+    for case in report.cases:
+        test = ElementTree.SubElement(
+            suite, "testcase", classname=classname, name=_printable(case.file), time=f"{case.seconds:.3f}"
+        )
+        if case.mismatches:
+            lines = [_printable(str(mismatch)) for mismatch in case.mismatches]
+            ElementTree.SubElement(test, "failure", message=lines[0]).text = "\n".join(lines)
+    if error:
+        test = ElementTree.SubElement(suite, "testcase", classname=classname, name="the run")
+        ElementTree.SubElement(test, "error", message=_printable(error))
+    suite.insert(0, ElementTree.Comment(files.SIGNATURE))
+    files.write_file(path, ElementTree.tostring(suite, "utf-8", xml_declaration=True))
+
+
+Difference = tuple[int, str, object, object]
+
+
+def _check_decision(
+    session: Session, model: Model, audio: Iterable[Samples], expected: Analysis
+) -> Iterator[Difference]:
+    def run() -> tuple[Trace, Any]:
+        trace = session.start()
+        session.send(audio, trace)
+        return trace, session.decide(model.labels)[0]
+
+    trace, got = session.whole(run)
+    yield from _compare_frames(trace.analysis, expected)
+    wanted, end = model.decide(expected.frames), len(expected.levels)
+    yield from _first(
+        got.raw_scores, wanted.raw_scores, "score", lambda i: (end, f"score of {model.labels[i]}")
+    )
+    for stage in ("frames", "threshold", "outcome", "label"):
+        if getattr(got, stage) != getattr(wanted, stage):
+            yield end, f"decision's {stage}", getattr(got, stage), getattr(wanted, stage)
+
+
+def _check_listening(
+    session: Session, model: Model, audio: Iterable[Samples], expected: Analysis, learning: bool
+) -> Iterator[Difference]:
+    greeting = session.greeting
+    listener = Listener(
+        model, Learner(model, greeting.learner_slots, greeting.capacity) if learning else None
+    )
+    turns, end = list(listener.follow([expected])), len(expected.levels)
+    learned = list(listener.recognizer.templates.items()) if learning else []
+
+    def run() -> tuple[Trace, Any, list[Any]]:
+        trace = session.start(Mode.LEARNING if learning else Mode.LISTENING)
+        session.send(audio, trace)
+        session.stop_listening(trace)
+        scores = session.scores()
+        return trace, scores, [session.template(i) for i in range(min(len(scores), len(learned)))]
+
+    trace, scores, templates = session.whole(run)
+    yield from _compare_frames(trace.analysis, expected)
+    for got, wanted in zip([*trace.turns, None], [*turns, None], strict=False):
+        if got != wanted:
+            yield min(turn.frame for turn in (got, wanted) if turn), "turn", got, wanted
+            break
+    last = np.pad(listener.scores, (0, len(listener.recognizer.labels) - len(listener.scores)))
+    yield from _first(scores, last, "score", lambda i: (end, f"last score of label {i}"))
+    for template, (label, reference) in zip(templates, learned, strict=False):
+        yield from _first(
+            template, reference, "template", lambda i, label=label: (end, f"byte {i} of {label}")
+        )  # type: ignore[misc]
+
+
+def _compare_frames(got: Analysis, wanted: Analysis) -> Iterator[Difference]:
+    yield from _first(got.levels, wanted.levels, "frame", lambda i: (i, "level"))
+    if len(got.levels) != len(wanted.levels):
+        return
+    yield from _first(got.passed, wanted.passed, "frame", lambda i: (i, "gate"))
+    both, dims = got.passed & wanted.passed, wanted.features.shape[1]
+    yield from _first(
+        got.features[both[got.passed]].ravel(),
+        wanted.features[both[wanted.passed]].ravel(),
+        "feature",
+        lambda i: (int(np.flatnonzero(both)[i // dims]), f"feature {i % dims}"),
+    )
+
+
+def _first(
+    got: Any, wanted: Any, what: str, locate: Callable[[int], tuple[int, str]]
+) -> Iterator[Difference]:
+    """Where two arrays first differ, if they do. `locate` turns an index into a frame and a stage."""
+    if len(got) != len(wanted):
+        yield 0, f"{what} count", len(got), len(wanted)
+    elif len(wrong := np.flatnonzero(got != wanted)):
+        yield *locate(int(wrong[0])), got[wrong[0]].item(), wanted[wrong[0]].item()
+
+
+def _printable(text: str) -> str:
+    """XML cannot hold control characters, even escaped, and a file's name can."""
+    return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in text)

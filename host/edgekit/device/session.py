@@ -1,0 +1,253 @@
+"""What the host can ask of a board. The twin of `commands.c`; docs/formats.md gives the fields."""
+
+import struct
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum, IntFlag
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgekit.device.link import BAUD, BoardReset, Link
+from edgekit.errors import BoardError, InputError
+from edgekit.reference.analysis import Analysis, Samples
+from edgekit.reference.listener import Turn
+from edgekit.reference.recognizer import Outcome, Result
+
+T = TypeVar("T")
+
+VERSION = 1
+NOT_SPEECH = 2**31 - 1
+_RESETS = 5  # in one utterance, before giving up
+_FLASH_SECONDS = 20  # for erasing the largest sectors
+
+
+class Command(IntEnum):
+    HELLO = 0x40
+    START = 0x41
+    AUDIO = 0x42
+    DECIDE = 0x43
+    SCORES = 0x44
+    LABEL = 0x45
+    TEMPLATE = 0x46
+    ENROLL = 0x47
+    FORGET = 0x48
+    MICROPHONE = 0x49
+    SET_BAUD = 0x4A
+
+
+class Mode(IntEnum):
+    UTTERANCE = 0
+    NEXT_TAKE = 1
+    LISTENING = 2
+    LEARNING = 3
+
+
+class Ability(IntFlag):
+    TIME = 1
+    ENROLL = 2
+    RECORD = 4
+    LISTEN = 8
+
+
+@dataclass(frozen=True)
+class Greeting:
+    model_hash: int
+    basis: int
+    rate: int
+    hop: int
+    dims: int
+    template_bytes: int
+    payload_bytes: int  # the most that one request may carry
+    abilities: int
+    labels: int
+    enrolled: int  # of those labels, the last ones
+    unusable: int
+    capacity: int
+    learner_slots: int
+    tick_hz: int
+    clock_hz: int
+    stack_used: int
+    fast_bauds: tuple[int, ...]
+    board: str
+
+
+@dataclass
+class Trace:
+    """What the board reported of the frames that it was sent."""
+
+    dims: int
+    levels: list[int] = field(default_factory=list)
+    passed: list[bool] = field(default_factory=list)
+    ticks: list[tuple[int, int]] = field(default_factory=list)  # in the front end, in the scorer
+    features: bytearray = field(default_factory=bytearray)
+    turns: list[Turn] = field(default_factory=list)
+
+    @property
+    def analysis(self) -> Analysis:
+        features = np.frombuffer(bytes(self.features), "<i2").reshape(-1, self.dims)
+        return Analysis(np.array(self.levels, np.int32), np.array(self.passed, np.bool_), features)
+
+    def extend(self, records: bytes) -> None:
+        at = 0
+        while at < len(records):
+            if records[at] == 2:
+                frame, outcome, label = struct.unpack_from("<IBi", records, at + 1)
+                self.turns.append(Turn(frame, list(Outcome)[outcome], label))
+                at += 10
+                continue
+            speech, level, front_end, scorer = struct.unpack_from("<?iII", records, at)
+            self.levels.append(level)
+            self.passed.append(speech)
+            self.ticks.append((front_end, scorer))
+            size = 2 * self.dims * speech
+            self.features += records[at + 13 : at + 13 + size]
+            at += 13 + size
+
+
+class Refused(InputError):
+    """The firmware returned one of the `EK_ERROR_` codes."""
+
+    def __init__(self, code: int) -> None:
+        super().__init__(
+            {
+                -2: "the board's firmware or its model cannot do that",
+                -3: "too little speech to enrol from; record some more",
+                -4: "the board has no room for another label; forget one, or flash it with a higher --spare",
+                -5: "the board has no such enrolment, or the name is empty or longer than 39 bytes",
+                -6: "the board's flash failed; its enrolments are as they were",
+            }.get(code, f"the board returned error {code}")
+        )
+        self.status = BoardError.status if code == -6 else InputError.status
+
+
+class Session:
+    """A greeted board, at the highest baud rate that its port holds."""
+
+    def __init__(self, port: Any) -> None:
+        self.link = Link(port)
+        self.resets = 0
+        self._slow_rates: set[int] = set()
+        self._burst = 1 << 16  # samples per request: halved when a request is lost, raised when one is not
+        self.greet()
+
+    def greet(self) -> Greeting:
+        _, reply = self.link.request(Command.HELLO)
+        version = int.from_bytes(reply[:4], "little")
+        if version != VERSION:
+            raise BoardError(
+                f"the firmware on {self.link.port.name} is stale: it speaks protocol {version} and this edgekit "
+                f"speaks {VERSION}; flash it again"
+            )
+        *numbers, fastest, fast = struct.unpack_from("<18I", reply, 4)
+        bauds = tuple(baud for baud in (fastest, fast) if baud)
+        self.greeting = Greeting(*numbers, bauds, reply[76:].decode(errors="replace"))  # type: ignore[call-arg]
+        self._speed_up()
+        return self.greeting
+
+    def whole(self, work: Callable[[], T]) -> T:
+        """Do `work`, from its start again if the board resets meanwhile."""
+        for _ in range(_RESETS):
+            try:
+                return work()
+            except BoardReset:
+                self.resets += 1
+                before = self.greeting.model_hash
+                if self.greet().model_hash != before:
+                    raise BoardError("the board's firmware was replaced during the run") from None
+        return work()
+
+    def start(self, mode: Mode = Mode.UTTERANCE) -> Trace:
+        self._ask(Command.START, mode)
+        return Trace(self.greeting.dims)
+
+    def send(self, blocks: Iterable[Samples], trace: Trace, *, timed: bool = False) -> None:
+        """Stream samples, and add what the board makes of them to `trace`."""
+        most = self.greeting.payload_bytes // 2
+        if timed and most >= self.greeting.hop:
+            most -= most % self.greeting.hop
+        for block in blocks:
+            rest = memoryview(block.astype("<i2").tobytes())
+            while rest:
+                self._burst = min(most, self._burst + 4)
+
+                def payload(failures: int, rest: memoryview = rest) -> bytes:
+                    if failures:
+                        self._burst = max(12, self._burst * 2 // 3)
+                    return bytes(rest[: 2 * self._burst])
+
+                reply = self._ask(Command.AUDIO, timed, payload)
+                trace.extend(reply[:-2])
+                rest = rest[2 * int.from_bytes(reply[-2:], "little") :]
+
+    def decide(self, labels: tuple[str, ...], *, timed: bool = False) -> tuple[Result, int]:
+        """The board's decision, and the ticks that it took."""
+        ticks, outcome, label, frames, threshold = struct.unpack(
+            "<IIiIi", self._ask(Command.DECIDE, timed, slow=len(labels) / 100)
+        )
+        name = labels[label] if label >= 0 else None
+        threshold = None if threshold == NOT_SPEECH else threshold
+        return Result(list(Outcome)[outcome], name, frames, threshold, labels, self.scores()), ticks
+
+    def stop_listening(self, trace: Trace) -> None:
+        trace.extend(self._ask(Command.DECIDE))
+
+    def scores(self) -> NDArray[np.int32]:
+        """The last scores that the board computed."""
+        return np.frombuffer(self._collect(Command.SCORES, lambda size: struct.pack("<H", size // 4)), "<i4")
+
+    def label(self, index: int) -> str:
+        return self._ask(Command.LABEL, 0, struct.pack("<H", index)).decode(errors="replace")
+
+    def template(self, index: int) -> NDArray[np.uint8]:
+        return np.frombuffer(
+            self._collect(Command.TEMPLATE, lambda size: struct.pack("<HH", index, size)), np.uint8
+        )
+
+    def enroll(self, name: str) -> None:
+        """Store what was sent since `start` under `name`."""
+        self._ask(Command.ENROLL, 0, name.encode(), _FLASH_SECONDS)
+
+    def forget(self, name: str) -> None:
+        self._ask(Command.FORGET, 0, name.encode(), _FLASH_SECONDS)
+
+    def microphone(self) -> tuple[Samples, int]:
+        """The samples that the board's microphone has ready, and how many it lost just before them."""
+        reply = self._ask(Command.MICROPHONE)
+        return np.frombuffer(reply[:-4], "<i2").astype(np.int16), int.from_bytes(reply[-4:], "little")
+
+    def _ask(
+        self,
+        command: Command,
+        argument: int = 0,
+        payload: bytes | Callable[[int], bytes] = b"",
+        slow: float = 0,
+    ) -> bytes:
+        status, reply = self.link.request(command, argument, payload, slow=slow)
+        if status < 0:
+            raise Refused(status)
+        return reply
+
+    def _collect(self, command: Command, asking_from: Callable[[int], bytes]) -> bytes:
+        data = b""
+        while part := self._ask(command, 0, asking_from(len(data))):
+            data += part
+        return data
+
+    def _speed_up(self) -> None:
+        """Try the board's faster rates. One that fails is not tried again; both ends drop back by themselves."""
+        port = self.link.port
+        for index, baud in enumerate(self.greeting.fast_bauds):
+            if port.baudrate != BAUD:
+                return
+            if baud in self._slow_rates:
+                continue
+            self._ask(Command.SET_BAUD, index)
+            try:
+                port.baudrate = baud
+            except (ValueError, OSError):  # the host's driver does not offer this rate
+                port.baudrate = BAUD
+            self.link.request(Command.HELLO)
+            if port.baudrate != baud:
+                self._slow_rates.add(baud)

@@ -1,0 +1,98 @@
+"""The C that makes up a model: the runtime's files, and the model's own generated ones."""
+
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from edgekit.errors import InputError
+from edgekit.model import Model
+from edgekit.reference.listener import Listening
+from edgekit_codegen import Struct, Symbol, c_identifier, render, render_constant
+
+FIRMWARE = Path(str(files("edgekit_firmware")))
+LIBRARY = tuple(FIRMWARE / folder for folder in ("include", "dsp", "runtime", "link"))
+"""The runtime's folders. Its files' names are unique, so they may be copied into one."""
+
+MODEL_VERSION = 1  # EK_MODEL_VERSION
+SPARE_LABELS = 12  # room in RAM for labels enrolled on the device
+
+
+def library_files(pattern: str = "*.[ch]") -> list[Path]:
+    return [path for folder in LIBRARY for path in sorted(folder.glob(pattern))]
+
+
+def model_files(model: Model, name: str = "model", spare: int = SPARE_LABELS) -> dict[str, str]:
+    """`<name>.h` and `<name>.c`, which define the constant `name` with room for `spare` more labels."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in _RESERVED or name.startswith(("ek_", "edgekit")):
+        raise InputError(
+            f"{name!r} cannot name a model in C; use lower-case letters, digits and _, and no keyword"
+        )
+    scorer, listening = model.scorer, Listening.design(model)
+    capacity = max(1, len(model.labels) + (spare if scorer.template_bytes else 0))
+    state_bytes = _round_up(scorer.state_bytes(capacity))
+    workspace_bytes = _round_up(state_bytes + 4 * capacity + model.front_end.workspace_bytes)
+    labels = [
+        Struct("ek_label", {"name": label, "data": data if isinstance(data, np.ndarray) else data.struct()})
+        for label, data in model.templates.items()
+    ]
+    constant = Struct(
+        "ek_model",
+        {
+            "front_end": model.front_end.struct(),
+            "gate": model.gate.struct(),
+            "scorer": Symbol(f"&ek_{scorer.name}_scorer"),
+            "enroller": Symbol(f"&ek_{scorer.name}_enroller") if scorer.template_bytes else None,
+            "listening": listening and listening.struct(),
+            "tables": scorer.struct(),
+            "roster": Struct("ek_roster", {"labels": labels, "count": len(labels)}),
+            "capacity": capacity,
+            "hash": Symbol(f"0x{model.hash:08X}u"),
+            "basis": Symbol(f"0x{model.basis:08X}u"),
+            "template_bytes": scorer.template_bytes,
+            "state_bytes": state_bytes,
+            "workspace_bytes": workspace_bytes,
+        },
+    )
+    header = render(
+        "model.h",
+        name=name,
+        version=MODEL_VERSION,
+        rate=model.front_end.rate,
+        hop=model.front_end.hop,
+        labels=_label_names(model.labels),
+        capacity=capacity,
+        template_bytes=scorer.template_bytes,
+        state_bytes=state_bytes,
+        workspace_bytes=workspace_bytes,
+        listener_bytes=_round_up(listening.workspace_bytes(capacity)) if listening else 8,
+    )
+    return {
+        f"{name}.h": header,
+        f"{name}.c": render_constant(name, constant, f"{name}.h", f"ek_{scorer.name}.h"),
+    }
+
+
+def _label_names(labels: Iterable[str]) -> dict[str, str]:
+    """A distinct C name for each label → the label."""
+    names: dict[str, str] = {}
+    for index, label in enumerate(labels):
+        name = c_identifier(label).upper() or str(index)
+        while name in names:
+            name += f"_{index}"
+        names[name] = label
+    return names
+
+
+def _round_up(size: int) -> int:
+    return -(-size // 8) * 8
+
+
+_RESERVED = frozenset(
+    """alignas alignof and asm auto bool break case catch char class const constexpr continue default delete do double
+    else enum explicit export extern false float for friend goto if inline int long main mutable namespace new not
+    nullptr operator or private protected public register restrict return short signed sizeof static struct switch
+    template this throw true try typedef typename union unsigned using virtual void volatile while xor""".split()
+)

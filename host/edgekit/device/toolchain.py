@@ -1,0 +1,64 @@
+"""The two compilers: clang from the `ziglang` package, and `arm-none-eabi-gcc`."""
+
+import importlib.util
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from edgekit.device.boards import Core
+from edgekit.errors import InputError
+
+Compiler = Literal["clang", "gcc"]
+
+WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow")
+_FLAGS = ("-std=c99", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", *WARNINGS)
+
+
+def command(compiler: Compiler, core: Core) -> list[str]:
+    """How to start compiling and linking bare-metal C for `core`, with no start-up files."""
+    helium = core == "m55"  # its registers are the floating-point unit's, so it needs that ABI
+    if compiler == "clang":
+        target = "thumb-freestanding-eabihf" if helium else "thumb-freestanding-eabi"
+        cpu = f"cortex_{core}+mve" if helium else f"cortex_{core}"
+        return [
+            _zig(),
+            "cc",
+            "-target",
+            target,
+            f"-mcpu={cpu}",
+            "-fno-unwind-tables",
+            "-fomit-frame-pointer",
+            *_FLAGS,
+        ]
+    gcc = shutil.which("arm-none-eabi-gcc")
+    if not gcc:
+        raise InputError("arm-none-eabi-gcc is not on PATH; install it with newlib, or use --compiler clang")
+    abi = "hard" if helium else "soft"
+    return [
+        gcc,
+        "-mthumb",
+        f"-mcpu=cortex-{core}",
+        f"-mfloat-abi={abi}",
+        "-nostartfiles",
+        "--specs=nano.specs",
+        *_FLAGS,
+    ]
+
+
+def run(arguments: Sequence[str | Path], folder: Path) -> str:
+    """Run a compiler in `folder`, and return its warnings."""
+    done = subprocess.run(
+        arguments, cwd=folder, capture_output=True, text=True, errors="replace", check=False
+    )
+    if done.returncode:
+        raise InputError(f"the firmware did not compile:\n{done.stderr.strip()}")
+    return done.stderr.strip()
+
+
+def _zig() -> str:
+    """The program itself, which spares starting another Python for `-m ziglang`."""
+    spec = importlib.util.find_spec("ziglang")
+    assert spec and spec.origin
+    return str(Path(spec.origin).with_name("zig"))

@@ -1,0 +1,44 @@
+"""Choosing and starting a board's emulator."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from edgekit.device.boards import Board
+from edgekit.device.build import Image
+from edgekit.emulation import qemu
+from edgekit.errors import InputError
+
+_CHIPS = {"virtual": "chip.Virtual", "nrf52": "nrf52.Nrf52", "stm32f4": "stm32f4.Stm32f4"}
+
+
+def choose(board: Board, emulator: str | None) -> str:
+    """The emulator asked for if the board has it, or else its first."""
+    if not board.emulators:
+        raise InputError(f"{board.name} has no emulator; flash it, and give its --port")
+    if emulator and emulator not in board.emulators:
+        raise InputError(f"{board.name} does not run in {emulator}; use --emulator {board.emulators[0]}")
+    return emulator or board.emulators[0]
+
+
+def ticks_per_instruction(board: Board, emulator: str | None) -> float:
+    """How the board's tick counter runs when its emulator is `counting`."""
+    hz = board.ticks_per_second
+    return hz * 2 ** qemu.instruction_shift(hz) / 1e9 if choose(board, emulator) == "qemu" else 1
+
+
+@contextmanager
+def emulate(image: Image, emulator: str | None = None, *, counting: bool = False) -> Iterator[Any]:
+    """A pyserial port to the image running in an emulator, which stops when the block ends."""
+    if choose(image.board, emulator) == "qemu":
+        with qemu.run(image, counting=counting) as port:
+            yield port
+        return
+    if image.board.core == "m55":
+        raise InputError("Unicorn has no Helium; give a Cortex-M55 board a [qemu] table")
+    module, name = _CHIPS[str(image.board.unicorn)].split(".")
+    with getattr(importlib.import_module(f"edgekit.emulation.{module}"), name)(
+        image, counting=counting
+    ) as port:
+        yield port

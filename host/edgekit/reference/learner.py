@@ -1,0 +1,56 @@
+"""Learning while listening. The twin of `learner.c`, which explains the method."""
+
+from dataclasses import replace
+
+from edgekit.errors import InputError
+from edgekit.reference.listener import LABELS, QUIET, STRANGER, WINDOW, Listener
+from edgekit.reference.recognizer import Outcome, Recognizer
+from edgekit.reference.scorer import Frames
+
+
+class Learner:
+    """A listener's `on_step`. It keeps at most `slots` templates, and `capacity` labels in all."""
+
+    def __init__(self, recognizer: Recognizer, slots: int, capacity: int) -> None:
+        if not recognizer.scorer.template_bytes:
+            raise InputError("only voice and telephone models can learn while listening")
+        self._anchors = dict(recognizer.templates)
+        self._slots, self._capacity = slots, capacity
+        self._speaker = QUIET
+        self._lesson: list[Frames] = []
+
+    def __call__(self, listener: Listener) -> None:
+        state, age = listener.best[0]
+        if state == QUIET or age < WINDOW or state != self._speaker:
+            self._speaker, self._lesson = state, []
+            return
+        self._lesson.append(listener.blocks[0])
+        if sum(map(len, self._lesson)) >= listener.how.lesson:
+            self._learn(listener, Frames.join(self._lesson))
+            self._lesson = []
+
+    def _learn(self, listener: Listener, frames: Frames) -> None:
+        recognizer, result = listener.recognizer, listener.judge(frames)
+        labels, label = recognizer.labels, result.label
+        if result.outcome == Outcome.UNKNOWN and self._speaker == STRANGER:
+            template = recognizer.scorer.make_template(frames)
+            if template is None or not self._slots or len(labels) >= self._capacity:
+                return
+            label = f"speaker {len(labels) + 1}"
+            while label in labels:
+                label += "'"
+            self._anchors[label] = template
+            self._slots -= 1
+        elif (
+            label is not None
+            and result.threshold is not None
+            and self._speaker == LABELS + labels.index(label)
+        ):
+            is_first = recognizer.templates[label] is self._anchors[label]
+            if result.raw_scores.max() - listener.how.confidence < result.threshold or is_first > self._slots:
+                return
+            template = recognizer.scorer.adapt(self._anchors[label], frames)
+            self._slots -= is_first
+        else:
+            return
+        listener.recognizer = replace(recognizer, templates={**recognizer.templates, label: template})

@@ -1,0 +1,158 @@
+"""Who speaks when. The twin of `listener.c`, which explains the method."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgekit.errors import InputError
+from edgekit.reference.analysis import Analysis
+from edgekit.reference.recognizer import Outcome, Recognizer, Result
+from edgekit.reference.scorer import Frames
+from edgekit_codegen import Struct, Symbol
+
+WINDOW = 7  # blocks scored together, on behalf of the middle one
+LAG = 7  # later windows that are heard before a block is decided
+QUIET, STRANGER, LABELS = 0, 1, 2  # states; label i is LABELS + i
+_MIDDLE = WINDOW // 2
+_OLDEST_AGE = 255
+_BLOCK_SECONDS = 0.128  # a decision takes at most 1 + _MIDDLE + LAG blocks: 1.41 s
+_LESSON_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Listening:
+    """How a listener weighs evidence; `ek_listening` explains each field."""
+
+    memo: str | None
+    record_bytes: int
+    block: int
+    bias: int
+    limit: int
+    quiet: int
+    penalty: int
+    lesson: int
+    confidence: int
+
+    @classmethod
+    def design(cls, recognizer: Recognizer) -> "Listening | None":
+        """None for a scorer that judges only whole utterances."""
+        scorer, rate = recognizer.scorer, recognizer.frames_per_second
+        if scorer.name == "phrase":
+            return None
+        # Other scorers' scales vary with the data, so for them only the best label and its side of the threshold count.
+        bias, limit, penalty = (0, 400, 800) if scorer.name == "voice" else (0, 2, 5)
+        return cls(
+            memo=scorer.name if scorer.memo_bytes else None,
+            record_bytes=scorer.memo_bytes or 4 + 4 * -(-recognizer.front_end.dims // 2),
+            block=max(1, int(_BLOCK_SECONDS * rate)),
+            bias=bias,
+            limit=limit,
+            quiet=-(-penalty // 3),  # so a pause of about six blocks ends a turn
+            penalty=penalty,
+            lesson=round(_LESSON_SECONDS * rate),
+            confidence=limit,
+        )
+
+    def workspace_bytes(self, capacity: int) -> int:
+        return 8 * (LABELS + capacity) + WINDOW * self.block * self.record_bytes
+
+    def struct(self) -> Struct:
+        return Struct("ek_listening", vars(self) | {"memo": self.memo and Symbol(f"&ek_{self.memo}_memo")})
+
+
+class Turn(NamedTuple):
+    """The start of a stretch of one speaker, a stranger, or no speech."""
+
+    frame: int
+    outcome: Outcome
+    label: int  # an index if the outcome is a match, else -1
+
+
+class Path(NamedTuple):
+    state: int
+    age: int  # blocks since it entered that state
+
+
+class Listener:
+    """Follows one stream, in constant memory."""
+
+    def __init__(self, recognizer: Recognizer, on_step: "Callable[[Listener], None] | None" = None) -> None:
+        """`on_step` is a learner's: it runs after each window, and may replace `self.recognizer`."""
+        how = Listening.design(recognizer)
+        if how is None:
+            raise InputError("a phrase model judges one utterance at a time; use `edgekit identify`")
+        self.recognizer, self.how, self._on_step = recognizer, how, on_step
+        self.scores = np.zeros(len(recognizer.labels), np.int32)  # the last ones computed
+        self.best = deque([Path(QUIET, 0)] * (LAG + 1), LAG + 1)  # the newest first
+        self._nothing = Frames(np.zeros((0, recognizer.front_end.dims), np.int16), np.zeros(0, np.int32))
+        self.blocks = deque([self._nothing] * WINDOW, WINDOW)  # the oldest first
+        self.frames_heard = 0
+        self._merits = np.zeros(LABELS + len(recognizer.labels), np.int64)
+        self._ages = np.zeros_like(self._merits)
+        self._filling: list[Frames] = []
+        self._undecided = self._frame = 0
+        self._reported = -1
+
+    def follow(self, analyses: Iterable[Analysis]) -> Iterator[Turn]:
+        """Each turn as soon as it is decided, to the end of the stream."""
+        for analysis in analyses:
+            frames, at = analysis.frames, 0
+            before = np.concatenate([[0], np.cumsum(analysis.passed)])
+            while at < len(analysis.passed):
+                end = min(len(analysis.passed), at + self.how.block - self.frames_heard % self.how.block)
+                self._filling.append(frames[before[at] : before[end]])
+                self.frames_heard += end - at
+                at = end
+                if self.frames_heard % self.how.block == 0:
+                    yield from self._end_block()
+        for _ in range(_MIDDLE + bool(self._filling)):
+            yield from self._end_block()
+        while self._undecided > _MIDDLE:
+            yield from self._decide_block(self._undecided - _MIDDLE - 1)
+
+    def judge(self, frames: Frames) -> Result:
+        result = self.recognizer.decide(frames)
+        self.scores = result.raw_scores
+        return result
+
+    def _end_block(self) -> Iterator[Turn]:
+        self.blocks.append(Frames.join([self._nothing, *self._filling]))
+        self._filling = []
+        self._undecided += 1
+        if self._undecided > _MIDDLE:
+            self._extend_paths(
+                self.judge(Frames.join(self.blocks)).threshold if len(self.blocks[_MIDDLE]) else None
+            )
+            if self._on_step:
+                self._on_step(self)
+            if self._undecided > _MIDDLE + LAG:
+                yield from self._decide_block(LAG)
+
+    def _extend_paths(self, threshold: int | None) -> None:
+        how = self.how
+        if len(self._merits) < LABELS + len(self.recognizer.labels):  # one was learned
+            self._merits, self._ages = np.append(self._merits, -(2**31)), np.append(self._ages, 0)
+        evidence = np.zeros_like(self._merits)
+        evidence[QUIET] = how.quiet if threshold is None else -how.penalty
+        if threshold is not None and len(self.scores):
+            bar = max(threshold - how.bias, int(self.scores.max()) - how.limit)
+            evidence[LABELS:] = np.maximum(self.scores.astype(np.int64) - bar, -how.limit)
+        self._ages = np.where(self._merits < -how.penalty, 1, np.minimum(self._ages + 1, _OLDEST_AGE))
+        merits = np.maximum(self._merits, -how.penalty) + evidence
+        state = int(merits.argmax())
+        self._merits = merits - merits[state]
+        self.best.appendleft(Path(state, int(self._ages[state])))
+
+    def _decide_block(self, back: int) -> Iterator[Turn]:
+        at = 0
+        while at + self.best[at].age <= back:
+            at += self.best[at].age
+        state = self.best[at].state
+        if state != self._reported:
+            self._reported = state
+            yield Turn(self._frame, list(Outcome)[min(state, LABELS)], max(state - LABELS, -1))
+        self._frame += self.how.block
+        self._undecided -= 1
