@@ -1,12 +1,10 @@
-/* Scores a label by how much of the universal codebook's distortion its own codebook saves.
+/* Scores a label by how much less distortion its codebook leaves than the universal one.
  * The twin of reference/codebooks.py. */
 #include "ek_codebooks.h"
 
-#define WORST_RATIO 16 /* scores stop at 1 - 16 */
-
 /* A distance is under 2^30 and there are at most 2^24 frames, so a sum is under 2^54. */
 typedef struct {
-    uint64_t frames;
+    ek_heard heard;
     uint64_t universal;
     uint64_t labels[];
 } distortions;
@@ -15,7 +13,8 @@ static void reset(const void *tables, void *state, const ek_roster *roster)
 {
     distortions *sums = state;
     (void)tables;
-    sums->frames = sums->universal = 0;
+    ek_heard_reset(&sums->heard);
+    sums->universal = 0;
     for (uint32_t i = 0; i < roster->count; i++) sums->labels[i] = 0;
 }
 
@@ -24,11 +23,10 @@ static void take(const void *tables, void *state, const ek_roster *roster, const
 {
     const ek_codebooks *t = tables;
     distortions *sums = state;
-    (void)level;
-    sums->frames++;
-    sums->universal += (uint32_t)ek_nearest(t->universal, features).distance;
+    ek_heard_take(&sums->heard, level);
+    sums->universal += (uint32_t)ek_metric_nearest(t->metric, t->universal, features).distance;
     for (uint32_t i = 0; i < roster->count; i++) {
-        sums->labels[i] += (uint32_t)ek_nearest(roster->labels[i].data, features).distance;
+        sums->labels[i] += (uint32_t)ek_metric_nearest(t->metric, roster->labels[i].data, features).distance;
     }
 }
 
@@ -36,13 +34,13 @@ static int32_t score(const void *tables, void *state, const ek_roster *roster, i
 {
     const ek_codebooks *t = tables;
     const distortions *sums = state;
-    const uint64_t universal = sums->universal / sums->frames + 1;
+    const uint64_t universal = sums->universal / sums->heard.frames + 1;
     for (uint32_t i = 0; i < roster->count; i++) {
-        uint64_t ratio = sums->labels[i] / sums->frames * EK_SCORE_ONE / universal;
-        if (ratio > WORST_RATIO * EK_SCORE_ONE) ratio = WORST_RATIO * EK_SCORE_ONE;
-        scores[i] = EK_SCORE_ONE - (int32_t)ratio;
+        const uint64_t own = sums->labels[i] / sums->heard.frames + 1;
+        const int32_t ratio = (int32_t)(own * EK_SCORE_ONE / (own + universal)); /* 0 to 1 */
+        scores[i] = (EK_SCORE_ONE - 2 * ratio) * (t->metric != NULL && t->metric->absolute ? 4 : 2);
     }
-    return sums->frames < t->min_frames ? EK_NOT_SPEECH : t->threshold;
+    return ek_rejection_threshold(t->rejection, &sums->heard);
 }
 
 const ek_scorer ek_codebooks_scorer = {reset, take, score};

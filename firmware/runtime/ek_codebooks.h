@@ -2,12 +2,13 @@
 #ifndef EK_CODEBOOKS_H
 #define EK_CODEBOOKS_H
 
-#include "edgekit.h"
+#include "ek_metric.h"
+#include "ek_rejection.h"
 
 typedef struct {
     const ek_codebook *universal;
-    int32_t threshold;  /* Q12 */
-    uint32_t min_frames; /* fewer are not judged */
+    const ek_metric *metric;
+    const ek_rejection *rejection;
 } ek_codebooks;
 
 extern const ek_scorer ek_codebooks_scorer;

@@ -36,16 +36,19 @@ class Cells:
         An element further than the limit from its centre costs the same wherever the centre moves
         nearby, so it does not pull. An empty cell keeps its centre.
         """
-        average = np.mean if self.distance.kind == "squared" else np.median
-        limit, moved = self.distance.limit, centres.copy()
-        members = np.split(self.vectors[self.in_order()], np.cumsum(self.counts)[:-1])
+        limit = np.inf if self.distance.limit is None else self.distance.limit
+        cells = np.split(self.vectors[self.in_order()], np.cumsum(self.counts)[:-1])
+        moved, elements = centres.copy(), np.arange(centres.shape[1])
         for cell in np.flatnonzero(self.counts):
-            if limit is None:
-                moved[cell] = average(members[cell], axis=0)
-                continue
-            for element, column in enumerate(members[cell].T):
-                gaps = np.abs(column - centres[cell, element])
-                moved[cell, element] = average(column[gaps <= max(limit, gaps.min())])
+            members = cells[cell]
+            gaps = np.abs(members - centres[cell])
+            pulls = gaps <= np.maximum(limit, gaps.min(axis=0))
+            counts = pulls.sum(axis=0)
+            if self.distance.kind == "squared":
+                moved[cell] = (members * pulls).sum(axis=0) / counts
+            else:
+                ranked = np.sort(np.where(pulls, members, np.inf), axis=0)
+                moved[cell] = (ranked[(counts - 1) // 2, elements] + ranked[counts // 2, elements]) / 2
         return moved, float(self.errors(moved).mean())
 
 

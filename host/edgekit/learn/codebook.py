@@ -20,7 +20,7 @@ GROWING_VECTORS_PER_ENTRY = 128  # and a sample is enough to get them so
 
 
 class Step(NamedTuple):
-    """The codebook after one step of training. Only a move has a distortion: the one that stopping watches."""
+    """The codebook after one step of training. Only a move has a distortion, which stopping watches."""
 
     action: Literal["start", "split", "move"]
     centres: Floats
@@ -79,7 +79,7 @@ def lbg(
         raise InputError(f"there is no growth rule {growth!r}; use one of {', '.join(get_args(Growth))}")
     run = _Training(vectors, size, seed, distance, held_out)
     run.use(GROWING_VECTORS_PER_ENTRY * size)
-    run.start(run.cells.centroids(run.cells.vectors[:1])[0])
+    run.start(run.cells.centroids(run.cells.vectors[:64].mean(axis=0, keepdims=True))[0])
     while len(run.centres) < size:
         count = min(len(run.centres), size - len(run.centres))
         if growth == "proportional":

@@ -15,16 +15,19 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Distance:
-    """Each element's difference, limited to +-`limit`, squared or absolute, weighted and summed."""
+    """Each element's difference, limited to +-`limit`, squared or absolute, weighted and summed.
+
+    `weights` has one number per element, and `limit` may have.
+    """
 
     kind: Kind = "squared"
     weights: Floats | None = None
-    limit: float | None = None
+    limit: float | Floats | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in ("squared", "absolute"):
             raise InputError(f"there is no distance {self.kind!r}; use 'squared' or 'absolute'")
-        if self.limit is not None and not 0 < self.limit < np.inf:
+        if self.limit is not None and not (np.min(self.limit) >= 0 and 0 < np.max(self.limit) < np.inf):
             raise InputError(f"the limit is {self.limit}; make it a positive number")
         if self.weights is not None and not (
             0 <= np.min(self.weights) <= np.max(self.weights) < np.inf and np.any(self.weights)
@@ -43,6 +46,10 @@ class Distance:
         if len(self.weights) != dims:
             raise InputError(f"got {len(self.weights)} weights; give one per element, {dims}")
         return np.asarray(self.weights, dtype=np.float64)
+
+    def scales_for(self, dims: int) -> Floats:
+        """Return factors for the elements that do what the weights do, so that a search needs none."""
+        return self.weights_for(dims) ** (0.5 if self.kind == "squared" else 1)
 
     def of(self, differences: Floats, mask: Mask | None = None) -> Floats:
         """Return the distances along the last axis, where `mask` is true. Overwrites `differences`."""

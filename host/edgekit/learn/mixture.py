@@ -66,8 +66,11 @@ class Mixture:
     def mahalanobis(self, vectors: ArrayLike) -> Floats:
         """Return the squared Mahalanobis distances, shape (order, count)."""
         rows = as_vectors(vectors, self.means.shape[1])
-        whitened = ((rows - m) @ w.T for m, w in zip(self.means, self.whiteners(), strict=True))
-        return np.array([np.einsum("ij,ij->i", z, z) for z in whitened])
+        whiteners, distances = self.whiteners(), np.empty((self.order, len(rows)))
+        for block in blocks(len(rows), self.means.size):
+            z = whiteners @ (np.ascontiguousarray(rows[block].T) - self.means[:, :, None])
+            np.einsum("kij,kij->kj", z, z, out=distances[:, block])
+        return distances
 
     def log_likelihood(self, vectors: ArrayLike) -> Floats:
         """Return the natural log of the density at each vector."""
@@ -148,7 +151,7 @@ class _Moments:
         standard = (vectors - self._origin) / self._unit
         # Single precision serves while its rounding is small beside the floor and the tolerance.
         coarse = tolerance >= 1e-5 and 5e-7 * np.einsum("ij,ij->i", standard, standard).max() < floor
-        self._elements = np.ascontiguousarray(standard.T, np.float32 if coarse else np.float64)
+        self._elements: Floats = np.ascontiguousarray(standard.T, np.float32 if coarse else np.float64)
         self._pairs = np.triu_indices(self._dims) if full else np.diag_indices(self._dims)
         width = 1 + self._dims + len(self._pairs[0])
         self._blocks = blocks(self._count, width // 3)

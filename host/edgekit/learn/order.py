@@ -17,16 +17,21 @@ Criterion = Literal["gof", "mdl", "aic"]
 
 @dataclass(frozen=True, eq=False)
 class OrderSearch:
-    """Mixtures of order 1, 2, ... and each criterion's value for each. GOF is maximised, the others minimised."""
+    """Mixtures of order 1, 2, ... and each criterion's value for each."""
 
     mixtures: tuple[Mixture, ...]
     criteria: dict[str, list[float]]
 
-    def best(self, criterion: Criterion = "gof") -> Mixture:
-        """The mixture that `criterion` prefers."""
+    def best(self, criterion: Criterion = "gof", least: int = 1) -> Mixture:
+        """The mixture that `criterion` prefers: the highest GOF, or the lowest MDL or AIC.
+
+        Orders under `least` are passed over, unless the search reached no further.
+        """
         if criterion not in self.criteria:
             raise InputError(f"there is no criterion {criterion!r}; use one of {', '.join(self.criteria)}")
-        return self.mixtures[(np.argmax if criterion == "gof" else np.argmin)(self.criteria[criterion])]
+        first = min(max(least, 1), len(self.mixtures)) - 1
+        values = self.criteria[criterion][first:]
+        return self.mixtures[first + values.index(max(values) if criterion == "gof" else min(values))]
 
 
 def search_orders(
@@ -57,7 +62,7 @@ def search_orders(
 
 
 def criteria(mixture: Mixture, vectors: Floats) -> dict[str, float]:
-    """Goodness of fit, minimum description length and Akaike's criterion of `mixture` on its training vectors.
+    """Goodness of fit, minimum description length and Akaike's criterion, on the training vectors.
 
     GOF is a kurtosis test: a Gaussian's squared Mahalanobis distances q have mean(q^2) = dims^2 + 2 dims.
     """

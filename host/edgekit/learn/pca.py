@@ -1,4 +1,4 @@
-"""Principal components from a stream, by modulated Hebbian rules (Jankovic, Martinez, Chen and Cichocki, 2007).
+"""Principal components from a stream, by modulated Hebbian rules (Jankovic et al., ICONIP 2007).
 
 With y = W'x and e = |x|^2 - |y|^2, column k of W moves along
 

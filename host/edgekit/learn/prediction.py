@@ -6,28 +6,31 @@ A predictor is a row (1, a1, ..., ap): the polynomial A(z), whose inverse is the
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from edgekit.dsp import mel, spectrum
+from edgekit.dsp.frontend import Settings, dct
 from edgekit.errors import InputError
 from edgekit.learn.mapping import Mapping
 from edgekit.learn.vectors import Floats, as_vectors
 
 
-def autocorrelations(frames: ArrayLike, order: int) -> Floats:
-    """Lags 0 to `order` of each Hamming-windowed frame; `frames` is (count, samples)."""
+def power_spectra(frames: ArrayLike) -> Floats:
+    """The power of each Hamming-windowed frame, padded to twice its length: (count, samples + 1)."""
     rows = as_vectors(frames)
-    length = rows.shape[1]
-    if not 1 <= order < length:
-        raise InputError(f"frames of {length} samples take an order from 1 to {length - 1}, not {order}")
-    rows = rows * np.hamming(length)
-    lags = [np.einsum("ij,ij->i", rows[:, lag:], rows[:, : length - lag]) for lag in range(order + 1)]
-    return np.stack(lags, axis=1)
+    return np.abs(np.fft.rfft(rows * spectrum.hamming(rows.shape[1]), 2 * rows.shape[1])) ** 2
 
 
-def levinson(lags: Floats) -> tuple[Floats, Floats]:
-    """The stable predictor of each row of autocorrelations, and the energy that it leaves unpredicted."""
+def fit_predictors(power: Floats, order: int) -> tuple[Floats, Floats]:
+    """The stable predictor of each power spectrum, and the energy that it leaves, by Levinson's recursion.
+
+    A slice of the bins gives the predictor of that band alone, stretched over all frequencies.
+    """
+    if not 1 <= order < power.shape[1]:
+        raise InputError(f"{power.shape[1]} bins take an order from 1 to {power.shape[1] - 1}, not {order}")
+    lags = np.fft.irfft(power)[:, : order + 1]
     predictors = np.zeros_like(lags)
     predictors[:, 0] = 1
     errors = lags[:, 0] * (1 + 1e-9) + 1e-30  # a trace of noise keeps pure tones and silence stable
-    for n in range(1, lags.shape[1]):
+    for n in range(1, order + 1):
         reflection = -np.einsum("ij,ij->i", predictors[:, :n], lags[:, n:0:-1]) / errors
         predictors[:, : n + 1] += reflection[:, None] * predictors[:, n::-1]
         errors = errors * (1 - reflection**2)
@@ -37,6 +40,22 @@ def levinson(lags: Floats) -> tuple[Floats, Floats]:
 def envelopes(predictors: Floats, points: int) -> Floats:
     """The magnitude of 1 / A on the bins of a `points`-point real FFT."""
     return 1 / np.abs(np.fft.rfft(predictors, points))
+
+
+def mel_cepstra(frames: ArrayLike, order: int, settings: Settings, *, whole_band: bool = False) -> Floats:
+    """Cepstra of each frame's predicted magnitude, through the mel filters of `settings`: (count, cepstra).
+
+    The predictor models only the filters' band. With `whole_band` it spends poles on whatever lies
+    outside, so a channel that cuts that off changes every cepstrum.
+    """
+    power = power_spectra(frames)
+    corners = mel.corners(settings.low_hz, settings.high_hz, settings.filters)
+    bank = mel.Filterbank.design(corners * 2 * (power.shape[1] - 1) / settings.rate)
+    band = slice(None) if whole_band else slice(bank.edges[0], bank.edges[-1])
+    magnitudes = np.zeros_like(power)
+    points = 2 * (power[:, band].shape[1] - 1)
+    magnitudes[:, band] = envelopes(fit_predictors(power[:, band], order)[0], points)
+    return np.log(magnitudes[:, : bank.edges[-1]] @ bank.weights.T) @ dct(settings).T
 
 
 def to_cepstra(predictors: Floats, count: int) -> Floats:
@@ -81,5 +100,5 @@ def map_to_predictors(mapping: Mapping, inputs: ArrayLike, order: int) -> Floats
         entries = mapping.without_slopes().apply(rows[unstable])
         points = 16 * entries.shape[1]
         power = np.exp(2 * np.fft.rfft(np.pad(entries, ((0, 0), (1, 0))), points).real)
-        predictors[unstable] = levinson(np.fft.irfft(power)[:, : order + 1])[0]
+        predictors[unstable] = fit_predictors(power, order)[0]
     return predictors

@@ -1,4 +1,7 @@
-"""Scores a label by how much of the universal codebook's distortion its own saves. The twin of `codebooks.c`."""
+"""Scores a label by how much less distortion its codebook leaves than the universal one.
+
+The twin of `codebooks.c`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,40 +10,45 @@ import numpy as np
 
 from edgekit.dsp.search import Codebook
 from edgekit.errors import InputError
+from edgekit.reference.metric import Metric, nearest
+from edgekit.reference.rejection import HEARD_BYTES, Rejection
 from edgekit.reference.scorer import SCORE_ONE, Frames, Judge, Scorer, Verdict
 from edgekit_codegen import Struct
-
-_WORST_RATIO = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Codebooks(Scorer[Codebook]):
-    """Score = 1 − (the label's mean distortion / the universal codebook's): 0 is no better, 1 is perfect."""
+    """Score = 2 (u − d) / (u + d), where u is the universal codebook's mean distortion and d the label's.
+
+    That is close to ln(u / d). It is doubled for absolute distances, to keep the scale of squared ones.
+    """
 
     name = "codebooks"
 
     universal: Codebook
-    threshold: int
-    min_frames: int
+    metric: Metric | None
+    rejection: Rejection
 
     def bind(self, templates: Sequence[Codebook]) -> Judge:
+        books = [self.universal, *templates]
+        gain = 4 if self.metric and self.metric.absolute else 2
+
         def judge(frames: Frames) -> Verdict:
-            books = [self.universal, *templates]
-            means = np.array([book.nearest(frames.features)[1].sum(dtype=np.int64) for book in books]) // len(
-                frames
-            )
-            ratios = np.minimum(means[1:] * SCORE_ONE // (means[0] + 1), _WORST_RATIO * SCORE_ONE)
-            scores = (SCORE_ONE - ratios).astype(np.int32)
-            return Verdict(scores, self.threshold if len(frames) >= self.min_frames else None)
+            sums = [nearest(self.metric, book, frames.features)[1].sum(dtype=np.int64) for book in books]
+            means = np.array(sums) // len(frames) + 1
+            ratios = means[1:] * SCORE_ONE // (means[1:] + means[0])
+            scores = (SCORE_ONE - 2 * ratios) * gain
+            return Verdict(scores.astype(np.int32), self.rejection.threshold_for(frames))
 
         return judge
 
     def check(self, template: Codebook, dims: int) -> None:
-        if {template.words.shape[1], self.universal.words.shape[1]} != {dims}:
+        found = {template.words.shape[1], self.universal.words.shape[1]}
+        if found != {dims} or (self.metric and len(self.metric.limits) != dims):
             raise InputError(f"a codebook does not have the front end's {dims} dimensions")
 
     def state_bytes(self, capacity: int) -> int:
-        return 8 * (2 + capacity)
+        return HEARD_BYTES + 8 * (1 + capacity)
 
     def order(self, template: Codebook) -> int:
         return len(template.words)
@@ -50,7 +58,7 @@ class Codebooks(Scorer[Codebook]):
             "ek_codebooks",
             {
                 "universal": self.universal.struct(),
-                "threshold": self.threshold,
-                "min_frames": self.min_frames,
+                "metric": self.metric.struct() if self.metric else None,
+                "rejection": self.rejection.struct(),
             },
         )

@@ -1,0 +1,25 @@
+/* The threshold of scorers that compare each label with a universal model. The twin of reference/rejection.py. */
+#ifndef EK_REJECTION_H
+#define EK_REJECTION_H
+
+#include "edgekit.h"
+
+typedef struct {
+    int32_t threshold;   /* Q12, for a long utterance */
+    uint32_t caution;    /* Q12; this over the root of the frames is added for a short one */
+    uint32_t min_frames; /* fewer are not judged */
+    uint32_t min_swing;  /* nor is a sound whose level has a smaller variance: hum, hiss. Q16 */
+} ek_rejection;
+
+/* A level that passed the gate is from 0 to 2^13, so the sums are under 2^50. */
+typedef struct {
+    uint64_t frames, levels, squares;
+} ek_heard;
+
+void ek_heard_reset(ek_heard *heard);
+void ek_heard_take(ek_heard *heard, int32_t level);
+
+/* The score that a match needs after at least one frame, or EK_NOT_SPEECH. */
+int32_t ek_rejection_threshold(const ek_rejection *rejection, const ek_heard *heard);
+
+#endif

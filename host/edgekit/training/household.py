@@ -1,0 +1,98 @@
+"""Keeping strangers out with no recordings of any: what the `vq` and `gmm` methods share.
+
+The universal model is fitted to a crowd imagined from the members' own templates, so it shares their room,
+microphone and language, and can be made again when someone joins. Both methods score on one scale: the log of
+how much less a label leaves unexplained than that crowd does.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from statistics import NormalDist
+from typing import TypeVar
+
+import numpy as np
+
+from edgekit.learn.vectors import Floats
+from edgekit.recipe import Recipe
+from edgekit.reference.codebooks import Codebooks
+from edgekit.reference.mixtures import Mixtures
+from edgekit.reference.recognizer import Recognizer
+from edgekit.reference.rejection import Rejection
+from edgekit.reference.scorer import SCORE_ONE
+from edgekit.training.job import Job
+from edgekit.training.projection import dimensions
+
+T = TypeVar("T")
+
+_CROWD = 8000  # vectors
+
+# Strangers' best scores, as measured on LibriSpeech.
+_DEVIATION = 0.05
+_PER_DOUBLING_OF_LABELS = 0.02
+_PER_DOUBLING_OF_SIZE = -0.025
+_PER_HALVING_OF_DIMS = 0.02
+_CAUTION = 1.2
+
+_MIN_SECONDS = 0.15
+_MIN_SWING_DB = 2.5  # the deviation of the level: speech has 5 to 9 dB, and steady noise 1 or 2
+_TRIAL_SECONDS = 3
+
+
+def crowd(
+    templates: Iterable[T], imagine: Callable[[T, int, np.random.Generator], Floats], seed: int
+) -> Floats:
+    """An equal share of vectors from `imagine(template, count, random)` for each template."""
+    voices, random = list(templates), np.random.default_rng(seed)
+    return np.concatenate([imagine(voice, max(_CROWD // len(voices), 8), random) for voice in voices])
+
+
+def rejection(recipe: Recipe, sizes: Sequence[int], middle: float, adjustment: int) -> Rejection:
+    """The threshold that admits about the recipe's share of strangers, plus `adjustment`.
+
+    `sizes` counts each label's words or components. `middle` centres the normal curve that fits the upper
+    tail of strangers' scores against one label of size 1, at 24 dimensions.
+    """
+    coarseness = max(24 / dimensions(recipe), 1)
+    threshold = (
+        middle
+        - _DEVIATION * NormalDist().inv_cdf(recipe.false_accept)
+        + _PER_DOUBLING_OF_LABELS * math.log2(len(sizes))
+        + _PER_DOUBLING_OF_SIZE * math.log2(min(sizes))
+        + _PER_HALVING_OF_DIMS * math.log2(coarseness)
+    )
+    return Rejection(
+        threshold=round(SCORE_ONE * threshold) + adjustment,
+        caution=round(SCORE_ONE * _CAUTION * coarseness),
+        min_frames=round(_MIN_SECONDS * recipe.front_end.rate / recipe.front_end.hop),
+        min_swing=round((256 * _MIN_SWING_DB / (10 * math.log10(2))) ** 2),
+        adjustment=adjustment,
+    )
+
+
+def sharpened(job: Job, recognizer: Recognizer) -> Recognizer:
+    """`recognizer` with its threshold set on the user's recordings of strangers, if there are any.
+
+    A few voices cannot show that a lower threshold is safe, so it falls only as far as their number warrants.
+    """
+    scorer, length = recognizer.scorer, round(_TRIAL_SECONDS * job.frames_per_second)
+    assert isinstance(scorer, Codebooks | Mixtures)
+    results = [
+        recognizer.decide(take[start : start + length])
+        for takes in job.read(job.strangers, recognizer.front_end).values()
+        for take in takes
+        for start in range(0, max(len(take) - length // 2, 1), length)
+    ]
+    excess = [int(r.raw_scores.max()) + 1 - r.threshold for r in results if r.threshold is not None]
+    if not excess:
+        if job.strangers:
+            job.progress.note("The strangers' recordings hold no speech, so the threshold is the default.")
+        return recognizer
+    shift = float(np.quantile(excess, 1 - job.recipe.false_accept, method="higher"))
+    if shift < 0:
+        expected = len(job.strangers) * job.recipe.false_accept
+        shift *= expected / (expected + 1)
+    moved = replace(
+        scorer.rejection, threshold=scorer.rejection.threshold + round(shift), adjustment=round(shift)
+    )
+    return replace(recognizer, scorer=replace(scorer, rejection=moved))
