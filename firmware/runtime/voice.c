@@ -1,0 +1,276 @@
+/* The voice scorer's directions, templates and scores. The twin of reference/voice.py. */
+#include "ek_voice.h"
+#include "fixed.h"
+
+#define WORDS (EK_VOICE_DIMS / 8) /* per cell: 4 bits an element, lowest first, 8 standing for zero */
+#define ONE 16384                 /* cosines are Q14 */
+#define DIRECTION_RMS 22          /* of a direction's elements; a template's are an eighth of that */
+#define DIRECTION_LIMIT 56
+#define MAX_FRAMES 0x40000        /* that a template can claim: 64 full cells */
+#define LESSON_SHARE 64           /* of an adapted template, Q8 */
+#define COHORT_LIMIT 4915         /* a label closer than 0.3 may be the speaker, and says little of the room */
+#define MISMATCH_GAIN 5           /* Q2 */
+#define MISMATCH_LIMIT 8192       /* Q14 */
+
+typedef uint32_t __attribute__((may_alias)) word;
+
+typedef struct {
+    uint32_t energy; /* the squared length */
+    uint32_t frames;
+    int16_t nuisances[EK_VOICE_NUISANCES]; /* the cosine with each */
+} summary;
+
+typedef struct {
+    int16_t x[EK_VOICE_DIMS];
+    uint32_t pairs[EK_VOICE_DIMS / 2]; /* x[i] × 2^16 + x[i + 4], in each group of 8 */
+    int32_t total;
+} cell_vector;
+
+/* Statistics, with what turns their sums into a direction. */
+typedef struct {
+    const ek_voice_statistics *statistics;
+    uint32_t scale;                   /* Q9 */
+    uint16_t weights[EK_VOICE_CELLS]; /* 1/√(count + 1), Q15 */
+} weighed;
+
+/* 2^26 / √energy. */
+static int32_t inverse_root(uint32_t energy)
+{
+    return (int32_t)((UINT32_C(1) << 30) / ek_isqrt((uint64_t)(energy ? energy : 1) << 8));
+}
+
+/* dot / (|a| |b|) in Q14, from the inverse roots of their energies. |dot| × a is under 2^47. */
+static int32_t cosine(int64_t dot, int32_t a, int32_t b)
+{
+    const int64_t value = (dot * a >> 16) * b >> 22;
+    return value > ONE ? ONE : value < -ONE ? -ONE : (int32_t)value;
+}
+
+static void weigh(const ek_voice_statistics *statistics, weighed *w)
+{
+    uint64_t energy = 0;
+    uint32_t cells = 0;
+    for (int k = 0; k < EK_VOICE_CELLS; k++) {
+        w->weights[k] = 0;
+        if (statistics->counts[k] == 0) continue;
+        const int32_t weight = inverse_root(statistics->counts[k] + 1u) >> 11; /* Q15 */
+        uint32_t squares = 0;
+        for (int d = 0; d < EK_VOICE_DIMS; d++) {
+            const int32_t x = statistics->sums[k][d] * weight >> 12; /* Q3, within ±7 × 64 */
+            squares += (uint32_t)(x * x);
+        }
+        w->weights[k] = (uint16_t)weight;
+        energy += squares;
+        cells++;
+    }
+    /* No element is over √2048 times the rms, so sum × gain stays under 2^27. */
+    const uint32_t rms = cells ? ek_isqrt((uint32_t)(energy / EK_VOICE_DIMS) / cells) + 1 : 1;
+    w->scale = (DIRECTION_RMS << 12) / rms;
+    w->statistics = statistics;
+}
+
+static void direction(const weighed *w, int k, int16_t *x)
+{
+    const int16_t *sums = w->statistics->sums[k];
+    const int32_t gain = (int32_t)(w->weights[k] * w->scale >> 8); /* Q16 */
+    for (int d = 0; d < EK_VOICE_DIMS; d++) {
+        x[d] = (int16_t)ek_saturate(ek_round_shift(sums[d] * gain, 16), DIRECTION_LIMIT);
+    }
+}
+
+/* The dot product with one cell of a packed vector, two elements to a multiplication: the upper half of the
+ * sum collects the wanted products (at most 32 × 15 × 56) and the lower half others (at most half as much). */
+static int32_t dot(const cell_vector *v, const word *packed)
+{
+    const uint32_t *pairs = v->pairs, mask = 0x000F000F;
+    uint32_t sum = 0x8000;
+    for (int i = 0; i < WORDS; i++, pairs += 4) {
+        const uint32_t w = packed[i];
+        sum += (w & mask) * pairs[0] + (w >> 4 & mask) * pairs[1];
+        sum += (w >> 8 & mask) * pairs[2] + (w >> 12 & mask) * pairs[3];
+    }
+    return ((int32_t)sum >> 16) - 8 * v->total;
+}
+
+/* Readies v->x for `dot`, and adds cell k's share to the vector's energy and its dots with the nuisances. */
+static void measure(const ek_voice *voice, int k, cell_vector *v, uint32_t *energy, int32_t *dots)
+{
+    int32_t total = 0, squares = 0;
+    uint32_t *pair = v->pairs;
+    for (const int16_t *x = v->x; x < v->x + EK_VOICE_DIMS; x += 8) {
+        for (int i = 0; i < 4; i++) {
+            total += x[i] + x[i + 4];
+            squares += x[i] * x[i] + x[i + 4] * x[i + 4];
+            *pair++ = (uint32_t)(x[i] * 65536 + x[i + 4]);
+        }
+    }
+    v->total = total;
+    *energy += (uint32_t)squares;
+    for (int r = 0; r < EK_VOICE_NUISANCES; r++) {
+        dots[r] += dot(v, voice->nuisances + (r * EK_VOICE_CELLS + k) * WORDS);
+    }
+}
+
+static void summarise(const ek_voice *voice, const int32_t *dots, summary *s)
+{
+    const int32_t inverse = inverse_root(s->energy);
+    for (int r = 0; r < EK_VOICE_NUISANCES; r++) {
+        s->nuisances[r] = (int16_t)cosine(dots[r], inverse, inverse_root(voice->nuisance_energies[r]));
+    }
+}
+
+static summary summary_of(const void *template_bytes)
+{
+    summary s;
+    __builtin_memcpy(&s, template_bytes, sizeof s);
+    if (s.frames > MAX_FRAMES) s.frames = MAX_FRAMES;
+    for (int r = 0; r < EK_VOICE_NUISANCES; r++) s.nuisances[r] = (int16_t)ek_saturate(s.nuisances[r], ONE);
+    return s;
+}
+
+static const word *cell_of(const void *template_bytes, int k)
+{
+    return (const word *)template_bytes + sizeof(summary) / sizeof(word) + k * WORDS;
+}
+
+/* Copies what falls within the wanted piece of a template, of `count` bytes that belong at `at`. */
+static void emit(const void *bytes, uint32_t at, uint32_t count, uint32_t offset, uint8_t *out, uint32_t size)
+{
+    const uint32_t from = at > offset ? at : offset, to = at + count < offset + size ? at + count : offset + size;
+    if (from < to) __builtin_memcpy(out + (from - offset), (const uint8_t *)bytes + (from - at), to - from);
+}
+
+/* Writes a piece of the template of the statistics alone or, given `old`, of that moved towards them. */
+static void render(const ek_voice *voice, const ek_voice_statistics *statistics, const void *old,
+                   uint32_t offset, uint8_t *out, uint32_t size)
+{
+    summary s = {0, statistics->frames, {0}};
+    const int32_t share = old ? LESSON_SHARE : 256;
+    if (old) s.frames += summary_of(old).frames;
+    weighed w;
+    int32_t dots[EK_VOICE_NUISANCES] = {0};
+    weigh(statistics, &w);
+    for (int k = 0; k < EK_VOICE_CELLS; k++) {
+        uint32_t packed[WORDS] = {0};
+        const uint32_t at = (uint32_t)(sizeof s + sizeof packed * (size_t)k);
+        const bool wanted = at < offset + size && offset < at + sizeof packed;
+        if (!wanted && offset >= sizeof s) continue; /* the summary needs every cell */
+        cell_vector v;
+        direction(&w, k, v.x);
+        for (int d = 0; d < EK_VOICE_DIMS; d++) {
+            const int32_t before = old ? (int32_t)(cell_of(old, k)[d / 8] >> 4 * (d % 8) & 15) - 8 : 0;
+            v.x[d] = (int16_t)ek_round_shift(8 * before * (256 - share) + v.x[d] * share, 11);
+            packed[d / 8] |= (uint32_t)(v.x[d] + 8) << 4 * (d % 8);
+        }
+        measure(voice, k, &v, &s.energy, dots);
+        emit(packed, at, sizeof packed, offset, out, size);
+    }
+    summarise(voice, dots, &s);
+    emit(&s, 0, sizeof s, offset, out, size);
+}
+
+/* The inverse root of the share of a direction's energy, Q28, that lies outside the nuisances. */
+static int32_t inverse_rest(const summary *s)
+{
+    uint32_t inside = 0; /* at most 8 × 2^28 */
+    for (int r = 0; r < EK_VOICE_NUISANCES; r++) inside += (uint32_t)(s->nuisances[r] * s->nuisances[r]);
+    return inverse_root(inside < 15u << 24 ? (1u << 28) - inside : 1u << 24);
+}
+
+/* Writes each label's cosine with the statistics' direction, both without their nuisances. Returns the
+ * squared distance in Q14 from the direction's nuisances to the roster's mean: how unlike the channels are. */
+static int32_t compare(const ek_voice *voice, const ek_voice_statistics *statistics, const ek_roster *roster,
+                       int32_t *cosines)
+{
+    summary heard = {0};
+    weighed w;
+    int32_t dots[EK_VOICE_NUISANCES] = {0}, totals[EK_VOICE_NUISANCES] = {0};
+    weigh(statistics, &w);
+    for (uint32_t i = 0; i < roster->count; i++) cosines[i] = 0;
+    for (int k = 0; k < EK_VOICE_CELLS; k++) {
+        if (statistics->counts[k] == 0) continue;
+        cell_vector v;
+        direction(&w, k, v.x);
+        measure(voice, k, &v, &heard.energy, dots);
+        for (uint32_t i = 0; i < roster->count; i++) cosines[i] += dot(&v, cell_of(roster->labels[i].data, k));
+    }
+    summarise(voice, dots, &heard);
+
+    const int32_t inverse = inverse_root(heard.energy), rest = inverse_rest(&heard);
+    for (uint32_t i = 0; i < roster->count; i++) {
+        const summary label = summary_of(roster->labels[i].data);
+        int64_t outside = cosine(cosines[i], inverse, inverse_root(label.energy)) * ONE;
+        for (int r = 0; r < EK_VOICE_NUISANCES; r++) {
+            outside -= heard.nuisances[r] * label.nuisances[r];
+            totals[r] += label.nuisances[r];
+        }
+        cosines[i] = cosine(outside, rest, inverse_rest(&label));
+    }
+    int32_t mismatch = 0;
+    for (int r = 0; r < EK_VOICE_NUISANCES; r++) {
+        const int32_t gap = heard.nuisances[r] - totals[r] / (int32_t)roster->count;
+        mismatch += gap * gap >> 14;
+    }
+    return mismatch;
+}
+
+/* The share of a direction's energy that is the voice and not the words, Q14. */
+static uint32_t reliability(const ek_voice *voice, uint32_t frames)
+{
+    return ONE - ONE * voice->half_frames / (frames + voice->half_frames);
+}
+
+static int32_t at_most(int32_t x, int32_t limit)
+{
+    return x < limit ? x : limit;
+}
+
+/* Linear between the powers of two. */
+static int32_t threshold(const ek_voice *voice, uint32_t labels)
+{
+    const int32_t doublings = at_most(ek_log2(labels), (EK_VOICE_HOUSEHOLDS - 1) * EK_LOG_ONE - 1);
+    const int32_t *t = voice->thresholds + doublings / EK_LOG_ONE;
+    return t[0] + ((t[1] - t[0]) * (doublings % EK_LOG_ONE) >> 8);
+}
+
+static int32_t score(const void *tables, void *state, const ek_roster *roster, int32_t *scores)
+{
+    const ek_voice *voice = tables;
+    const ek_voice_statistics *statistics = &((ek_voice_state *)state)->statistics;
+    const uint32_t count = roster->count, frames = statistics->frames;
+    const bool speech = frames >= voice->min_frames && (frames >= voice->enrol_frames || 4 * frames >= statistics->heard);
+    if (count == 0) return speech ? voice->thresholds[0] : EK_NOT_SPEECH;
+
+    /* Another channel shrinks members' and strangers' cosines alike, so it is made up for. */
+    const int32_t mismatch = at_most(compare(voice, statistics, roster, scores), MISMATCH_LIMIT);
+    const int32_t boost = (4 * ONE + MISMATCH_GAIN * mismatch) >> 4; /* Q12 */
+    const uint32_t kinship = (voice->kinship >> 14) * reliability(voice, frames) >> 14;
+
+    /* What the other labels share with the speaker is the room, the microphone and the language. */
+    int32_t cohort = 0;
+    for (uint32_t i = 0; i < count; i++) cohort += at_most(scores[i], COHORT_LIMIT);
+    for (uint32_t i = 0; i < count; i++) {
+        const int32_t shared = 2 * (cohort - at_most(scores[i], COHORT_LIMIT)) / (int32_t)(2 * count - 1);
+        const uint32_t variance = voice->chance + kinship * reliability(voice, summary_of(roster->labels[i].data).frames);
+        scores[i] = (int32_t)((int64_t)((scores[i] - shared) * boost) * inverse_root(variance) >> 26);
+    }
+    return speech ? threshold(voice, count) : EK_NOT_SPEECH;
+}
+
+static bool ready(const void *tables, const void *state)
+{
+    return ((const ek_voice_state *)state)->statistics.frames >= ((const ek_voice *)tables)->enrol_frames;
+}
+
+static void write_piece(const void *tables, const void *state, uint32_t offset, uint8_t *out, uint32_t size)
+{
+    render(tables, &((const ek_voice_state *)state)->statistics, NULL, offset, out, size);
+}
+
+static void adapt(const void *tables, const void *state, const uint8_t *anchor, uint8_t *out)
+{
+    render(tables, &((const ek_voice_state *)state)->statistics, anchor, 0, out, EK_VOICE_TEMPLATE_BYTES);
+}
+
+const ek_scorer ek_voice_scorer = {ek_voice_reset, ek_voice_take, score};
+const ek_enroller ek_voice_enroller = {ready, write_piece, adapt};

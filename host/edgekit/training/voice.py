@@ -1,0 +1,51 @@
+"""The `voice` method: each label is summed up against a background model, just as a device would do it."""
+
+from dataclasses import replace
+
+from edgekit.errors import InputError
+from edgekit.model import Model
+from edgekit.reference.recognizer import Recognizer
+from edgekit.reference.scorer import Frames
+from edgekit.reference.voice import Template, Voice
+from edgekit.training import background
+from edgekit.training.background_thresholds import thresholds
+from edgekit.training.job import Job
+
+_JUDGED_SECONDS = 0.15
+
+
+def train(job: Job) -> Recognizer:
+    recipe = job.recipe
+    if job.background:
+        base = background.fit(recipe, job.background, seed=job.seed, progress=job.progress)
+    else:
+        base = background.bundled(recipe)
+    min_frames = max(round(_JUDGED_SECONDS * job.frames_per_second), 1)
+    voice = replace(
+        base.voice,
+        thresholds=thresholds(base.threshold_weights, recipe.false_accept),
+        min_frames=min_frames,
+        enrol_frames=max(round(recipe.min_seconds * job.frames_per_second), min_frames),
+    )
+    templates = {
+        label: _template(voice, label, takes, job.frames_per_second)
+        for label, takes in job.read_labels(base.front_end).items()
+    }
+    return Recognizer(base.front_end, job.gate, voice, templates)
+
+
+def enrol(model: Model, label: str, takes: list[Frames], seed: int) -> Recognizer:
+    assert isinstance(model.scorer, Voice)
+    template = _template(model.scorer, label, takes, model.frames_per_second)
+    return replace(model, templates={**model.templates, label: template})
+
+
+def _template(voice: Voice, label: str, takes: list[Frames], frames_per_second: float) -> Template:
+    frames = Frames.join(takes)
+    template = voice.make_template(frames)
+    if template is None:
+        raise InputError(
+            f"too little speech: only {voice.gather(frames).frames / frames_per_second:.1f} s of {label} sounds like speech; "
+            f"record at least {voice.enrol_frames / frames_per_second:.1f} s, or try --recipe sound for other sounds"
+        )
+    return template
