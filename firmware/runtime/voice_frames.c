@@ -151,3 +151,11 @@ void ek_voice_take(const void *tables, void *state, const ek_roster *roster, con
     note(tables, state, features, level, &record);
     add(tables, state, &record);
 }
+
+static void clear(const void *tables, void *state)
+{
+    (void)tables;
+    __builtin_memset(&((ek_voice_state *)state)->statistics, 0, sizeof(ek_voice_statistics));
+}
+
+const ek_memo ek_voice_memo = {.note = note, .add = add, .clear = clear};

@@ -40,7 +40,7 @@ _COHORT_LIMIT = 4915
 _MISMATCH_GAIN = 5
 _MISMATCH_LIMIT = 8192
 _STATE_BYTES = 4432
-_RECORD_BYTES = 0
+_RECORD_BYTES = 20
 _TEMPLATE = np.dtype(
     [
         ("energy", "<u4"),
