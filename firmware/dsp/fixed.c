@@ -20,6 +20,7 @@ const uint8_t ek_log2_table[256] = {
     244, 245, 246, 247, 247, 248, 249, 249, 250, 251, 252, 252, 253, 254, 255, 255,
 };
 
+/* The rest is zero, so that one saturating instruction finds the step. */
 const uint8_t ek_log_add_table[EK_LOG_ADD_STEPS] = {
     254, 250, 246, 243, 239, 235, 231, 227, 224, 220, 217, 213, 210, 206, 203, 199,
     196, 193, 190, 186, 183, 180, 177, 174, 171, 168, 165, 162, 159, 157, 154, 151,
@@ -40,6 +41,12 @@ const uint8_t ek_log_add_table[EK_LOG_ADD_STEPS] = {
       1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,
       1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,   1,
 };
+
+int32_t ek_log2_wide(uint64_t x)
+{
+    const bool wide = x >> 32;
+    return ek_log2((uint32_t)(wide ? x >> 21 : x)) + wide * 21 * EK_LOG_ONE;
+}
 
 uint32_t ek_isqrt(uint64_t x)
 {

@@ -1,23 +1,50 @@
 /* Cuts a stream into frames, measures them, and runs the front end's stages. The twin of dsp/frontend.py.
  *
  * The workspace holds the spectrum, the log mel powers, 8 bytes that end with the sample before the frame, and the
- * frame, padded to the FFT's length.
+ * frame, padded to the FFT's length. Padding is only ever multiplied by zero, so it is never cleared.
  */
 #include "kernels.h"
 
 void ek_framer_init(ek_framer *framer, const ek_front_end *front_end, void *workspace)
 {
-    __builtin_memset(workspace, 0, front_end->workspace_bytes);
     framer->front_end = front_end;
     framer->workspace = workspace;
     framer->samples = (int16_t *)workspace + front_end->workspace_bytes / 2 - 2 * front_end->fft->points;
+    framer->samples[-1] = 0;
     framer->filled = 0;
     framer->measured = framer->half_kept = false;
 }
 
-static void copy(int16_t *to, const int16_t *from, size_t count)
+/* Copies forwards, so `to` may overlap `from` from below. */
+__attribute__((noinline)) static void copy(int16_t *to, const int16_t *from, size_t count)
 {
+#if EK_CORE_MVE
+    EK_ROLLED
+    for (; count >= 32; count -= 32) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++, to += 8, from += 8) vst1q_s16(to, vld1q_s16(from));
+    }
+    for (int32_t left = (int32_t)count; left > 0; left -= 8, to += 8, from += 8) {
+        const mve_pred16_t lanes = vctp16q((uint32_t)left);
+        vst1q_p_s16(to, vld1q_z_s16(from, lanes), lanes);
+    }
+#else
+#if !EK_CORE_PORTABLE
+    if (((uintptr_t)to | (uintptr_t)from) % 4 == 0) {
+        EK_ROLLED
+        for (; count >= 32; count -= 32) {
+            __asm__ volatile(".rept 4\n ldmia %[from]!, {r2-r5}; stmia %[to]!, {r2-r5}\n .endr"
+                             : [to] "+l"(to), [from] "+l"(from)
+                             :
+                             : "r2", "r3", "r4", "r5", "memory");
+        }
+    }
+#endif
+    EK_ROLLED
+    for (; count >= 4; count -= 4, to += 4, from += 4) to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3];
+    EK_ROLLED
     while (count--) *to++ = *from++;
+#endif
 }
 
 size_t ek_framer_push(ek_framer *framer, const int16_t *samples, size_t count)
@@ -43,24 +70,28 @@ static void measure(ek_framer *framer)
     int16_t *x = framer->samples;
     const uint32_t frame = framer->front_end->frame;
     if (!framer->half_kept) ek_measure(x, frame / 2, &framer->half);
-    const uint32_t entry = (uint32_t)(x[0] - x[-1]);
-    const uint64_t squares = framer->half.squares, steps = framer->half.steps - entry * entry;
+    uint64_t squares = framer->half.squares;
+    int64_t lags = framer->half.lags - x[0] * x[-1];
     int32_t total = framer->half.total;
     ek_measure(x + frame / 2, frame / 2, &framer->half);
+    squares += framer->half.squares;
+    lags += framer->half.lags;
     total += framer->half.total;
     x[-1] = x[0]; /* a frame depends on its own samples only */
 
-    const int32_t mean = (int32_t)(((uint32_t)total + frame / 2 + 32768 * frame) / frame) - 32768;
+    const uint64_t raised = (uint32_t)total + frame / 2 + 32768 * frame; /* under 2^26, so the quotient is exact */
+    const int32_t mean = (int32_t)(raised * framer->front_end->reciprocal >> 36) - 32768;
+    const int32_t last = x[frame - 1];
     framer->mean = mean;
-    framer->energy = squares + framer->half.squares - (uint64_t)((int64_t)mean * (2 * total - (int32_t)frame * mean));
-    framer->steps = steps + framer->half.steps;
+    framer->energy = squares - (uint64_t)((int64_t)mean * (2 * total - (int32_t)frame * mean));
+    framer->steps = 2 * (squares - (uint64_t)lags) - (uint32_t)(x[0] * x[0]) - (uint32_t)(last * last);
     framer->measured = true;
 }
 
 int32_t ek_frame_level(ek_framer *framer)
 {
     measure(framer);
-    return ek_log2_wide(framer->energy ? framer->energy : 1) - ek_log2(framer->front_end->frame);
+    return ek_log2_wide(framer->energy ? framer->energy : 1) - ek_log2_wide(framer->front_end->frame);
 }
 
 /* The power of two, from -7 to 14, that brings the pre-emphasised frame's length to just under 2^15. */
@@ -83,6 +114,16 @@ static ek_emphasis emphasis_for(const ek_framer *framer, int32_t exponent)
     return emphasis;
 }
 
+/* The twin of dsp/spectrum.py, which says why nothing overflows. */
+static void power_spectrum(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+{
+    uint32_t span = 4;
+    ek_first_pass(bins, fft, x, emphasis);
+    for (; 4 * span <= fft->points; span *= 4) ek_radix4_pass(bins, fft->points, span, fft->radix4);
+    if (span < fft->points) ek_radix2_pass(bins, span, fft->radix2);
+    ek_split_pass(bins, fft->points, fft->split);
+}
+
 void ek_frame_features(ek_framer *framer, int16_t *features)
 {
     const ek_front_end *front_end = framer->front_end;
@@ -91,7 +132,7 @@ void ek_frame_features(ek_framer *framer, int16_t *features)
     measure(framer);
     const int32_t exponent = choose_exponent(framer);
     const ek_emphasis emphasis = emphasis_for(framer, exponent);
-    ek_power_spectrum(front_end->fft, framer->samples, &emphasis, bins);
+    power_spectrum(bins, front_end->fft, framer->samples, &emphasis);
     ek_log_mel(front_end->filterbank, bins, -2 * EK_LOG_ONE * exponent - front_end->fft->log_gain, log_mel);
     ek_project(front_end->projection, log_mel, features);
 }

@@ -1,18 +1,21 @@
 /* The log-likelihood of a mixture of diagonal Gaussians. The twin of dsp/gaussians.py. */
-#include "fixed.h"
+#include "kernels.h"
+
+#if !EK_CORE_MVE
 
 int32_t ek_log_likelihood(const ek_gaussians *gaussians, const int16_t *x)
 {
-    const int16_t *mean = gaussians->means, *scale = gaussians->scales;
-    int32_t total = 0;
-    for (uint32_t k = 0; k < gaussians->size; k++) {
-        uint32_t sum = 0;
-        for (uint32_t i = 0; i < gaussians->dims; i++) {
-            const int32_t z = (8 * x[i] - *mean++) * *scale++ >> 16;
-            sum += (uint32_t)(z * z);
-        }
-        const int32_t score = gaussians->peaks[k] - (int32_t)(sum >> gaussians->shift);
-        total = k ? ek_log_add(total, score) : score;
-    }
+    const uint32_t quads = (gaussians->dims + 3u) / 4;
+    ek_point point;
+    ek_prepare_point(x, quads, point);
+
+    const void *table = gaussians->table;
+    const int32_t *peak = gaussians->peaks, *end = peak + gaussians->size;
+    int32_t total = EK_LOG_ZERO;
+    do {
+        total = ek_log_add(total, *peak - (int32_t)(ek_deviation(&table, point, quads) >> gaussians->shift));
+    } while (++peak != end);
     return total;
 }
+
+#endif

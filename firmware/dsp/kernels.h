@@ -1,15 +1,26 @@
-/* The front end's inner loops. Each has a plain C form, and faster ones for some cores in sibling files. */
+/* What the stages ask of each core.
+ *
+ * The passes declared here are in spectrum_<core>.c. The inner loops that the other stages share are inline, in
+ * core_<core>.h; core_portable.h says what each computes. dsp/layout.py lays the tables out for them.
+ */
 #ifndef EK_KERNELS_H
 #define EK_KERNELS_H
 
 #include "fixed.h"
 
-/* One 32-bit cell of the spectrum: a complex value during the FFT, then a bin's power. */
+#define EK_INLINE static inline __attribute__((always_inline))
+
+#define EK_ROLLED _Pragma("GCC unroll 1") /* before a loop that clang would spend flash on */
+
+/* Two int16_t read as one word. */
+typedef uint32_t __attribute__((may_alias)) ek_pair;
+
+/* One cell of the spectrum: a complex value during the FFT, in whatever form suits the core; then a bin's power. */
 typedef union {
     struct {
         int16_t re, im;
     } z;
-    uint32_t power;
+    uint32_t word;
 } ek_bin;
 
 /* y[n] = (2^14·x[n] + before·x[n-1] + offset) >> shift removes DC, pre-emphasises and scales. y fits 16 bits. */
@@ -21,10 +32,40 @@ typedef struct {
 /* Sums over x[0] to x[count - 1]; reads x[-1]. x is aligned to 4 bytes and count is a multiple of 8. */
 void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums);
 
-/* The power of bins 1 to fft->points - 1 of the emphasised, windowed frame x; reads x[-1]. */
-void ek_power_spectrum(const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis, ek_bin *bins);
+/* Emphasises and windows the frame x, reading x[-1], and leaves its 4-point DFTs in digit-reversed order. */
+void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis);
 
-/* log2(1 + each filter's sum) + offset, in Q8. */
+/* Joins DFTs of `span` points (4, 16 or 64) four at a time, halved. `twiddles` has all three passes' in turn. */
+void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const void *twiddles);
+
+/* Joins two DFTs of `span` points, halved. */
+void ek_radix2_pass(ek_bin *bins, uint32_t span, const void *twiddles);
+
+/* From the DFT of the even samples plus i times the odd ones, to the power of bins 1 to points - 1. */
+void ek_split_pass(ek_bin *bins, uint32_t points, const void *twiddles);
+
+/* 1 + each filter's sum, from sums[1] on. sums[0] is overwritten. */
+void ek_mel_sums(const ek_filterbank *bank, const ek_bin *bins, ek_pair *sums);
+
+/* log2 of those + offset, in Q8. `log_mel` has room for a word per filter, in multiples of 8, and one more. */
 void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel);
+
+/* Eight dimensions of a codeword, or of the vector sought: what they add to the distance alone, and their values. */
+typedef struct {
+    int32_t base;
+    uint32_t pairs[4];
+} ek_group;
+
+/* Finds the nearest of the `plane` − 1 words to the groups from `query` to `end`. Returns the address just past the
+ * winner's first group, and in the upper half its distance less query->base. */
+uint64_t ek_scan(const ek_group *words, uint32_t plane, const ek_group *query, const ek_group *end);
+
+#if EK_CORE_MVE
+#include <arm_mve.h>
+#elif EK_CORE_DSP
+#include "core_dsp.h"
+#else
+#include "core_scalar.h"
+#endif
 
 #endif

@@ -1,18 +1,38 @@
-/* Triangular filters over a power spectrum, and their logarithms. The twin of dsp/mel.py. */
+/* Triangular filters over a power spectrum, and their logarithms. The twin of dsp/mel.py.
+ *
+ * Between two edges one filter falls as the next rises, so a stretch's weighted sum and its plain sum give both.
+ * The spans are the first bin and then each stretch's length. The whole spectrum's power is under 2^32.
+ */
 #include "kernels.h"
 
-void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel)
+#if EK_CORE_PORTABLE
+void ek_mel_sums(const ek_filterbank *bank, const ek_bin *bins, ek_pair *sums)
 {
-    const uint8_t *slope = bank->slopes;
+    const uint8_t *slope = bank->weights;
+    const uint16_t *span = bank->spans;
     uint64_t risen = 0;
+    bins += *span++;
     for (uint32_t i = 0; i <= bank->filters; i++) {
         uint32_t total = 0;
         uint64_t rising = 0;
-        for (uint32_t k = bank->edges[i]; k < bank->edges[i + 1]; k++) {
-            total += bins[k].power;
-            rising += (uint64_t)bins[k].power * *slope++;
+        for (const ek_bin *end = bins + span[i]; bins != end; bins++) {
+            total += bins->word;
+            rising += (uint64_t)bins->word * *slope++;
         }
-        if (i) *log_mel++ = (int16_t)(ek_log2(total + (uint32_t)((risen - rising) >> 8) + 1) + offset);
+        sums[i] = 1 + total + (uint32_t)((risen - rising) >> 8);
         risen = rising;
     }
 }
+#endif
+
+#if !EK_CORE_MVE
+void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel)
+{
+    ek_pair *sum = (ek_pair *)log_mel;
+    const int16_t *end = log_mel + bank->filters;
+    ek_mel_sums(bank, bins, sum);
+    EK_ROLLED
+    do *log_mel++ = (int16_t)(ek_log2(*++sum) + offset);
+    while (log_mel != end);
+}
+#endif

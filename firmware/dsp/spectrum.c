@@ -1,94 +1,113 @@
-/* The power spectrum in plain C. The twin of dsp/spectrum.py. */
+/* The passes of the power spectrum in plain C. Cortex-M3 takes its radix-2 pass from here. */
 #include "kernels.h"
+
+#if EK_CORE_PORTABLE || EK_CORE_V7M
 
 typedef struct {
     int32_t re, im;
 } wide;
 
-void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
-{
-    ek_sums s = {0, 0, 0};
-    for (const int16_t *end = x + count; x < end; x++) {
-        const uint32_t step = (uint32_t)(x[0] - x[-1]);
-        s.total += x[0];
-        s.squares += (uint32_t)(x[0] * x[0]);
-        s.steps += step * step;
-    }
-    *sums = s;
-}
-
-static int32_t windowed(const int16_t *x, const ek_emphasis *e, int32_t window)
-{
-    const int32_t y = (16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift;
-    return ek_round_shift(y * window, 15);
-}
-
-static wide load(const ek_bin *bin)
+EK_INLINE wide load(const ek_bin *bin)
 {
     return (wide){bin->z.re, bin->z.im};
 }
 
-static void store(ek_bin *bin, int32_t re, int32_t im)
+EK_INLINE void store(ek_bin *bin, int32_t re, int32_t im)
 {
     bin->z.re = (int16_t)re;
     bin->z.im = (int16_t)im;
 }
 
-static wide halve(wide z)
+EK_INLINE wide halve(wide z)
 {
     return (wide){z.re >> 1, z.im >> 1};
 }
 
-static wide rotate(wide z, const int16_t *w)
+EK_INLINE wide rotate(wide z, wide w)
 {
-    return (wide){ek_round_shift(z.re * w[0] - z.im * w[1], 15), ek_round_shift(z.re * w[1] + z.im * w[0], 15)};
+    return (wide){(0x4000 + z.re * w.re - z.im * w.im) >> 15, (0x4000 + z.re * w.im + z.im * w.re) >> 15};
 }
 
-static void butterfly(ek_bin *out, uint32_t span, wide a, wide b, wide c, wide d)
+void ek_radix2_pass(ek_bin *bins, uint32_t span, const void *twiddles)
 {
-    store(out, a.re + c.re + (b.re + d.re), a.im + c.im + (b.im + d.im));
-    store(out + span, a.re - c.re + (b.im - d.im), a.im - c.im - (b.re - d.re));
-    store(out + 2 * span, a.re + c.re - (b.re + d.re), a.im + c.im - (b.im + d.im));
-    store(out + 3 * span, a.re - c.re - (b.im - d.im), a.im - c.im + (b.re - d.re));
+    const wide *w = twiddles;
+    EK_ROLLED
+    for (ek_bin *p = bins; p != bins + span; p++) {
+        const wide a = halve(load(p)), b = rotate(load(p + span), *w++);
+        store(p, a.re + b.re, a.im + b.im);
+        store(p + span, a.re - b.re, a.im - b.im);
+    }
 }
 
-static uint32_t power(int32_t re, int32_t im)
+#endif
+#if EK_CORE_PORTABLE
+
+void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
+{
+    *sums = (ek_sums){0, 0, 0};
+    for (const int16_t *end = x + count; x != end; x++) {
+        sums->squares += (uint32_t)(x[0] * x[0]);
+        sums->lags += x[0] * x[-1];
+        sums->total += x[0];
+    }
+}
+
+EK_INLINE void butterfly(ek_bin *out, uint32_t span, wide a, wide b, wide c, wide d)
+{
+    const wide even = {a.re + c.re, a.im + c.im}, odd = {b.re + d.re, b.im + d.im};
+    const wide across = {a.re - c.re, a.im - c.im}, turned = {b.im - d.im, d.re - b.re};
+    store(out, even.re + odd.re, even.im + odd.im);
+    store(out + span, across.re + turned.re, across.im + turned.im);
+    store(out + 2 * span, even.re - odd.re, even.im - odd.im);
+    store(out + 3 * span, across.re - turned.re, across.im - turned.im);
+}
+
+static int32_t windowed(const int16_t *x, const ek_emphasis *e, int32_t weight)
+{
+    return ek_round_shift(((16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift) * weight, 15);
+}
+
+/* The window's table has, for each butterfly, its four pairs of weights and the byte offset of its results. */
+void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+{
+    const uint32_t quarter = fft->points / 2;
+    const int16_t *row = fft->window;
+    for (const int16_t *end = x + quarter; x != end; x += 2, row += 9) {
+        wide z[4];
+        for (uint32_t i = 0; i < 4; i++) {
+            z[i].re = windowed(x + i * quarter, emphasis, row[2 * i]);
+            z[i].im = windowed(x + i * quarter + 1, emphasis, row[2 * i + 1]);
+        }
+        butterfly(bins + row[8] / 4, 1, z[0], z[1], z[2], z[3]);
+    }
+}
+
+void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const void *twiddles)
+{
+    const wide *first = twiddles;
+    for (ek_bin *p = bins; p != bins + points; p += 3 * span) {
+        for (const wide *w = first; w != first + 3 * 64; w += 3 * 64 / span, p++) {
+            butterfly(p, span, halve(load(p)), rotate(load(p + span), w[0]), rotate(load(p + 2 * span), w[1]),
+                      rotate(load(p + 3 * span), w[2]));
+        }
+    }
+}
+
+EK_INLINE uint32_t power(int32_t re, int32_t im)
 {
     return (uint32_t)(re * re + im * im);
 }
 
-void ek_power_spectrum(const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis, ek_bin *bins)
+void ek_split_pass(ek_bin *bins, uint32_t points, const void *twiddles)
 {
-    const uint32_t points = fft->points;
-    for (uint32_t j = 0; j < points / 4; j++) {
-        wide z[4];
-        for (uint32_t i = 0, n = 2 * j; i < 4; i++, n += points / 2) {
-            z[i] = (wide){windowed(x + n, emphasis, fft->window[n]), windowed(x + n + 1, emphasis, fft->window[n + 1])};
-        }
-        butterfly(bins + fft->order[j] / sizeof(ek_bin), 1, z[0], z[1], z[2], z[3]);
-    }
-    const int16_t *w = fft->twiddles;
-    uint32_t span = 4;
-    for (; 4 * span <= points; span *= 4) {
-        for (uint32_t k = 0; k < span; k++, w += 6) {
-            for (uint32_t at = k; at < points; at += 4 * span) {
-                ek_bin *p = bins + at;
-                butterfly(p, span, halve(load(p)), rotate(load(p + span), w), rotate(load(p + 2 * span), w + 2),
-                          rotate(load(p + 3 * span), w + 4));
-            }
-        }
-    }
-    for (ek_bin *p = bins; span < points && p < bins + span; p++, w += 2) {
-        const wide a = halve(load(p)), b = rotate(load(p + span), w);
-        store(p, a.re + b.re, a.im + b.im);
-        store(p + span, a.re - b.re, a.im - b.im);
-    }
-    w = fft->split;
-    for (ek_bin *low = bins + 1, *high = bins + points - 1; low <= high; low++, high--, w += 2) {
+    const wide *w = twiddles;
+    for (ek_bin *low = bins + 1, *high = bins + points - 1; low <= high; low++, high--) {
         const wide l = load(low), h = load(high);
         const wide even = halve((wide){l.re + h.re, l.im - h.im});
-        const wide odd = rotate(halve((wide){l.re - h.re, l.im + h.im}), w);
-        low->power = power(even.re + odd.re, even.im + odd.im);
-        high->power = power(even.re - odd.re, even.im - odd.im);
+        const wide odd = rotate((wide){even.re - h.re, even.im + h.im}, *w++);
+        low->word = power(even.re + odd.re, even.im + odd.im);
+        high->word = power(even.re - odd.re, even.im - odd.im);
     }
 }
+
+#endif

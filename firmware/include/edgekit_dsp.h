@@ -58,31 +58,30 @@ void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y);
 typedef struct {
     uint32_t points;  /* complex points: half the frame, rounded up to a power of two */
     int32_t log_gain; /* of the power spectrum; log2, Q8 */
-    const int16_t *window;
-    const uint16_t *order;
-    const void *twiddles;
-    const void *split;
+    const void *window;
+    const void *radix4, *radix2, *split; /* twiddles */
 } ek_fft;
 
 typedef struct {
     uint32_t filters;
-    const uint16_t *edges;
-    const void *slopes;
+    const void *spans, *weights;
 } ek_filterbank;
 
 typedef struct {
     uint32_t rate, frame, hop; /* public: Hz, samples, samples */
     uint32_t dims;             /* public: features per frame */
     uint32_t workspace_bytes;  /* public */
+    uint32_t reciprocal;       /* 2^36 / frame, rounded up */
     uint32_t preemphasis;      /* Q14 */
     const ek_fft *fft;
     const ek_filterbank *filterbank;
     const ek_matrix *projection;
 } ek_front_end;
 
-/* Sums over a run of samples: of each, of its square, and of the square of its step from the one before. */
+/* Sums over a run of samples: of each, of its square, and of its product with the one before. */
 typedef struct {
-    uint64_t squares, steps;
+    uint64_t squares;
+    int64_t lags;
     int32_t total;
 } ek_sums;
 
@@ -131,7 +130,7 @@ typedef struct {
 /* The word nearest to the feature vector x; the first of equals. */
 ek_match ek_nearest(const ek_codebook *codebook, const int16_t *x);
 
-/* Writes the `dims` elements of one word to a feature vector. */
+/* Writes one word to a feature vector. */
 void ek_codeword(const ek_codebook *codebook, uint32_t index, int16_t *word);
 
 /* ---- Gaussian mixtures ---- */
@@ -139,7 +138,7 @@ void ek_codeword(const ek_codebook *codebook, uint32_t index, int16_t *word);
 typedef struct {
     uint16_t size, dims; /* public */
     uint32_t shift;
-    const int16_t *means, *scales;
+    const void *table;
     const int32_t *peaks;
 } ek_gaussians;
 

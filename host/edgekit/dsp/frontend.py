@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from edgekit.dsp import fixed, mel, spectrum
+from edgekit.dsp import fixed, layout, mel, spectrum
 from edgekit.dsp.matrix import MAX_COLUMNS, Matrix
 from edgekit.errors import InputError
 from edgekit.tables import Tables
@@ -129,7 +129,7 @@ class FrontEnd(Tables):
     @property
     def workspace_bytes(self) -> int:
         """What `ek_framer_init` needs: the spectrum, the log mel powers, and the samples after 8 bytes of history."""
-        return 4 * spectrum.fft_size(self.frame) + 16 * -(-self.filters // 8) + 8
+        return 4 * spectrum.fft_size(self.frame) + 32 * -(-self.filters // 8) + 8
 
     def frames(self, samples: NDArray[np.int16]) -> NDArray[np.int16]:
         """A view of `samples` as (frames, frame)."""
@@ -178,26 +178,6 @@ class FrontEnd(Tables):
         return self.filterbank.log_mel(power, offset).T.astype(np.int16)
 
     def struct(self) -> Struct:
-        plan = spectrum.plan(self.frame)
-        tw = [t.transpose(2, 1, 0).ravel() for t in plan.radix4] + (
-            [] if plan.radix2 is None else [plan.radix2.T.ravel()]
-        )
-        order = (
-            np.arange(plan.points // 4)
-            .reshape([4] * len(plan.radix4) + [2] * (plan.radix2 is not None))
-            .T.ravel()
-        )
-        fft = Struct(
-            "ek_fft",
-            {
-                "points": plan.points,
-                "log_gain": plan.log_gain,
-                "window": plan.window.astype(np.int16),
-                "order": (16 * np.argsort(order)).astype(np.uint16),
-                "twiddles": np.concatenate(tw).astype(np.int16),
-                "split": plan.split.T.astype(np.int16),
-            },
-        )
         return Struct(
             "ek_front_end",
             {
@@ -205,9 +185,10 @@ class FrontEnd(Tables):
                 "frame": self.frame,
                 "hop": self.hop,
                 "dims": self.dims,
+                "reciprocal": -(-(2**36) // self.frame),
                 "preemphasis": self.preemphasis,
                 "workspace_bytes": self.workspace_bytes,
-                "fft": fft,
+                "fft": layout.fft(spectrum.plan(self.frame)),
                 "filterbank": self.filterbank.struct(),
                 "projection": self.projection.struct(),
             },

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgekit.dsp import fixed
+from edgekit.dsp import fixed, layout
 from edgekit.errors import InputError
 from edgekit.tables import Tables
 from edgekit_codegen import Struct
@@ -86,11 +86,7 @@ class Gaussians(Tables):
         return reduce(fixed.log_add, self.peaks[:, None] - scores)
 
     def struct(self) -> Struct:
-        size, dims = self.means.shape
-        fields = {"size": size, "dims": dims, "shift": self.shift}
-        return Struct(
-            "ek_gaussians", {**fields, "means": self.means, "scales": self.scales, "peaks": self.peaks}
-        )
+        return layout.gaussians(self.means, self.scales, self.peaks, self.shift)
 
 
 def _fits(means: NDArray[np.int16], scales: NDArray[Any], shift: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgekit.dsp import fixed
+from edgekit.dsp import fixed, layout
 from edgekit.errors import InputError
 from edgekit.tables import Tables
 from edgekit_codegen import Struct
@@ -56,9 +56,7 @@ class Matrix(Tables):
         )
 
     def struct(self) -> Struct:
-        rows, columns = self.weights.shape
-        fields = {"rows": rows, "columns": columns, "shift": self.shift}
-        return Struct("ek_matrix", {**fields, "weights": self.weights, "bias": self.bias})
+        return layout.matrix(self.weights, self.bias, self.shift)
 
 
 def _check_shapes(weights: NDArray[Any], bias: NDArray[Any]) -> None:

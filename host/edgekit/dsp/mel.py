@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from edgekit.dsp import fixed
+from edgekit.dsp import fixed, layout
 from edgekit.dsp.matrix import MAX_COLUMNS
 from edgekit.errors import InputError
 from edgekit.tables import Tables
@@ -67,4 +67,4 @@ class Filterbank(Tables):
         return fixed.log2(np.floor(sums / WEIGHT_ONE) + 1) + offset
 
     def struct(self) -> Struct:
-        return Struct("ek_filterbank", {"filters": self.filters, "edges": self.edges, "slopes": self.slopes})
+        return layout.filterbank(self.edges, self.slopes, self.weights)

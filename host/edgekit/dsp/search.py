@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgekit.dsp import fixed
+from edgekit.dsp import fixed, layout
 from edgekit.errors import InputError
 from edgekit.tables import Tables
 from edgekit_codegen import Struct
@@ -53,5 +53,4 @@ class Codebook(Tables):
         return np.vstack([-2 * words, (words * words).sum(axis=0)])
 
     def struct(self) -> Struct:
-        size, dims = self.words.shape
-        return Struct("ek_codebook", {"size": size, "dims": dims, "words": self.words})
+        return layout.codebook(self.words)

@@ -25,7 +25,7 @@ class Plan:
 
     points: int  # complex points of the FFT: half the frame, rounded up to a power of two
     window: Ints  # (2 × points,), Q15; zero beyond the frame
-    radix4: tuple[Ints, ...]  # for each pass after the first, (2, 3, span): half of w, w² and w³, Q15
+    radix4: tuple[Ints, ...]  # the twiddles of each pass after the first
     radix2: Ints | None  # (2, points / 2): half of w, Q15, if a pass of radix 2 ends the FFT
     split: Ints  # (2, points / 2): −i·w for bins 1 to points / 2, Q15
     log_gain: int  # log2 in Q8 of the computed power over the true one, for a frame that is not scaled
@@ -51,11 +51,16 @@ def plan(frame: int) -> Plan:
     gain = _HEADROOM / np.sqrt(max(first_pass, last_pass, 1))
 
     spans = [span for span in (4, 16, 64) if 4 * span <= points]
-    radix4 = tuple(_halved(np.outer([1, 2, 3], np.arange(span)) / (4 * span)) for span in spans)
+    radix4 = tuple(radix4_twiddles(span) for span in spans)
     radix2 = _halved(np.arange(points // 2) / points) if 4 * spans[-1] < points else None
     split = _turned(np.arange(1, points // 2 + 1) / (2 * points) + 0.25, 2**15)
     log_gain = round(2 * fixed.LOG_ONE * (np.log2(gain) - len(spans) - (radix2 is not None)))
     return Plan(points, np.rint(window * gain * 2**15).astype(np.int32), radix4, radix2, split, log_gain)
+
+
+def radix4_twiddles(span: int) -> Ints:
+    """Half of w, w² and w³, in Q15, for each butterfly that joins four DFTs of `span` points: (2, 3, span)."""
+    return _halved(np.outer([1, 2, 3], np.arange(span)) / (4 * span))
 
 
 def _turned(turns: NDArray[Any], length: int) -> Ints:

@@ -1,0 +1,20 @@
+/* For the kernels that are written wholly in assembly, because they need every register. Compilers spill these
+ * loops and do not merge their loads, which costs a fifth more instructions. */
+#ifndef EK_ASSEMBLY_H
+#define EK_ASSEMBLY_H
+
+#pragma GCC diagnostic ignored "-Wunused-parameter" /* such a function finds its arguments in r0 to r3 */
+#define EK_NAKED __attribute__((naked))
+
+#if EK_CORE_V6M
+#define EK_ENTER ".syntax unified; push {r4-r7, lr}; mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11; push {r4-r7}\n"
+#define EK_LEAVE "pop {r4-r7}; mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7; pop {r4-r7, pc}\n"
+#else
+#define EK_ENTER "push {r4-r11, lr}\n"
+#define EK_LEAVE "pop {r4-r11, pc}\n"
+#endif
+
+/* Runs `loop`, in which \span is a constant, for the span in r2: constant offsets save three registers. */
+#define EK_FOR_SPAN(loop) ".irp span, 4, 16, 64\n cmp r2, #\\span; bne 9f\n" loop EK_LEAVE "9:\n .endr\n"
+
+#endif

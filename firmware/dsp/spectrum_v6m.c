@@ -1,0 +1,139 @@
+/* The passes of the power spectrum for Cortex-M0. spectrum.c is the same in plain C.
+ *
+ * A bin holds re + 2^16·im as one number, so one instruction adds two complex values. A rotation by (c, s) takes
+ * three multiplies, from the table entries c, c + s and s − c:
+ *     t = c·(re + im),  re' = t − im·(c + s),  im' = t + re·(s − c)
+ */
+#include "kernels.h"
+
+#if EK_CORE_V6M
+#include "assembly.h"
+
+/* Takes the bin in `im` apart. */
+#define UNPACK(re, im) "sxth " re ", " im "; subs " im ", " re "; asrs " im ", #16\n"
+
+/* Rotates the bin in r2 by the twiddle at r1, into r5 and r6 in Q15. r8 holds the half that rounds. */
+#define ROTATE                                                 \
+    UNPACK("r3", "r2") "ldm r1!, {r4-r6}\n"                    \
+    "muls r5, r2; muls r6, r3; adds r2, r3; muls r4, r2\n"     \
+    "add r4, r8; subs r5, r4, r5; adds r6, r4\n"
+
+/* Each sum is kept modulo 2^32 and without its low byte; the two pin it down. */
+void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
+{
+    uint32_t squares_low = 0, squares_high = 0, lags_low = 0;
+    int32_t lags_high = 0, total = 0, before = x[-1];
+    __asm__(".syntax unified\n"
+            "1:\n .rept 4\n"
+            "ldm %[x]!, {r1}; sxth r0, r1; asrs r1, #16; adds %[total], r0; adds %[total], r1\n"
+            "adds r2, %[before], r1; movs %[before], r1\n"
+            "muls r2, r0; add %[lags_low], r2; subs r2, #1; asrs r2, #8; add %[lags_high], r2\n" /* r2 may be 2^31 */
+            "muls r0, r0; muls r1, r1; adds r0, r1; add %[squares_low], r0; lsrs r0, #8; add %[squares_high], r0\n"
+            ".endr\n"
+            "cmp %[x], %[end]; bne 1b"
+            : [x] "+&l"(x), [before] "+&l"(before), [total] "+&l"(total), [squares_low] "+&h"(squares_low),
+              [squares_high] "+&h"(squares_high), [lags_low] "+&h"(lags_low), [lags_high] "+&h"(lags_high)
+            : [end] "r"(x + count)
+            : "r0", "r1", "r2", "cc", "memory");
+    sums->squares = ((uint64_t)squares_high << 8) + (squares_low - (squares_high << 8));
+    sums->lags = (int64_t)lags_high * 256 + (lags_low - ((uint32_t)lags_high << 8));
+    sums->total = total;
+}
+
+/* Each row of the window's table is two weights, and the byte offset at which their two samples belong. */
+EK_NAKED void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *e)
+{
+    __asm__(EK_ENTER
+            "mov r10, r0; ldr r7, [r1]; lsls r7, #2; add r0, r7; mov r12, r0\n" /* r10 to r12: the bins */
+            "movs r0, r2; add r7, r2; mov r11, r7\n"                            /* r0 to r11: the samples */
+            "ldr r1, [r1, #8]\n"                                                /* r1: the window */
+            "ldr r4, [r3, #4]; mov r8, r4; ldr r4, [r3, #8]; ldr r3, [r3]\n"    /* r8, r4, r3: offset, shift, before */
+            "movs r5, #1; lsls r5, #14; mov r9, r5\n"
+            "subs r2, #2; ldrh r2, [r2]; sxth r2, r2\n"                         /* r2: the last sample read */
+            "1:\n .irp row, 0, 6, 12, 18\n"
+            "ldm r0!, {r5}; sxth r6, r5\n"
+            "muls r2, r3; lsls r7, r6, #14; adds r7, r2; add r7, r8; asrs r7, r4\n"
+            "asrs r2, r5, #16\n"
+            "muls r6, r3; lsls r5, r2, #14; adds r6, r5; add r6, r8; asrs r6, r4\n"
+            "ldrh r5, [r1, #\\row + 2]; muls r6, r5; add r6, r9; lsrs r6, #15; lsls r6, #16\n"
+            "ldrh r5, [r1, #\\row]; muls r7, r5; asrs r7, #15; adcs r6, r7\n"   /* the carry rounds */
+            "ldrh r5, [r1, #\\row + 4]; add r5, r10; str r6, [r5]\n"
+            ".endr\n"
+            "adds r1, #24; cmp r0, r11; bne 1b\n"
+
+            "mov r0, r10; mov r1, r10\n"
+            "2: ldm r0!, {r2-r5}\n"
+            "subs r6, r2, r4; adds r4, r2; adds r7, r3, r5; subs r5, r3, r5\n"  /* a − c, a + c, b + d, b − d */
+            UNPACK("r3", "r5") "lsls r3, #16; subs r5, r3\n"                    /* −i·(b − d) */
+            "adds r2, r4, r7; subs r4, r7; adds r3, r6, r5; subs r5, r6, r5\n"
+            "stm r1!, {r2-r5}; cmp r0, r12; bne 2b\n"
+            EK_LEAVE);
+}
+
+/* r0 points at input a; b, c and d follow at steps of r7. All passes share the widest one's twiddles, and skip r10
+ * bytes of them after each butterfly. The stack: the end of the bins, the twiddles, and their end. */
+EK_NAKED void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const void *twiddles)
+{
+    __asm__(EK_ENTER
+            "movs r4, #36; lsls r4, #6\n" /* 64 butterflies' worth */
+            "lsls r1, #2; adds r1, r0; adds r5, r3, r4; push {r1, r3, r5}\n"
+            "lsls r7, r2, #2; movs r1, #3; muls r1, r7; mov r9, r1\n"        /* r9: three steps */
+            "3: lsrs r4, #2; lsrs r2, #2; cmp r2, #1; bne 3b; subs r4, #36; mov r10, r4\n"
+            "movs r2, #1; lsls r2, #14; mov r8, r2\n"
+            "1: ldr r1, [sp, #4]\n"
+            "2: ldr r2, [r0, r7]\n" ROTATE
+            "asrs r5, #15; asrs r6, #15; mov r11, r5; mov r12, r6\n"  /* b */
+            "lsls r2, r7, #1; ldr r2, [r0, r2]\n" ROTATE
+            "asrs r5, #15; lsrs r6, #15; lsls r6, #16; adds r6, r5; mov lr, r6\n" /* c */
+            "mov r2, r9; ldr r2, [r0, r2]\n" ROTATE
+            "asrs r5, #15; asrs r6, #15; mov r2, r11; mov r3, r12\n"  /* d, and b again */
+            "adds r4, r3, r6; lsls r4, #16; adds r4, r2; adds r4, r5\n" /* b + d */
+            "subs r5, r2; lsls r5, #16; subs r3, r6; adds r3, r5\n"   /* −i·(b − d) */
+            "ldr r2, [r0]; sxth r5, r2; subs r2, r5; asrs r2, #17; lsls r2, #16; asrs r5, #1; adds r2, r5\n" /* a/2 */
+            "mov r6, lr; subs r5, r2, r6; adds r2, r6\n"              /* a/2 − c, a/2 + c */
+            "adds r6, r5, r3; str r6, [r0, r7]\n"
+            "subs r5, r3; mov r3, r9; str r5, [r0, r3]\n"
+            "subs r5, r2, r4; lsls r3, r7, #1; str r5, [r0, r3]\n"
+            "adds r2, r4; stm r0!, {r2}\n"
+            "add r1, r10; ldr r2, [sp, #8]; cmp r1, r2; bne 2b\n"
+            "add r0, r9; ldr r2, [sp]; cmp r0, r2; bne 1b\n"
+            "add sp, #12\n"
+            EK_LEAVE);
+}
+
+void ek_radix2_pass(ek_bin *bins, uint32_t span, const void *twiddles)
+{
+    const uint32_t *w = twiddles;
+    EK_ROLLED
+    for (ek_bin *p = bins; p != bins + span; p++, w += 3) {
+        const uint32_t re = (uint32_t)(int16_t)p[span].word, im = (uint32_t)((int32_t)(p[span].word - re) >> 16);
+        const uint32_t t = w[0] * (re + im) + 0x4000;
+        const uint32_t b = (uint32_t)((int32_t)(t - im * w[1]) >> 15) + ((t + re * w[2]) >> 15 << 16);
+        const int32_t low = (int16_t)p->word;
+        const uint32_t a = (uint32_t)(low >> 1) + ((uint32_t)((int32_t)(p->word - (uint32_t)low) >> 17) << 16);
+        p->word = a + b;
+        p[span].word = a - b;
+    }
+}
+
+/* r0 climbs from bin 1 and r1 descends from the last. A twiddle (c, s) is stored as −c and −c − s, both positive. */
+EK_NAKED void ek_split_pass(ek_bin *bins, uint32_t points, const void *twiddles)
+{
+    __asm__(EK_ENTER
+            "lsls r1, #2; adds r1, r0; adds r0, #4; movs r7, r2\n"
+            "movs r2, #1; lsls r2, #14; rsbs r2, r2, #0; mov r8, r2\n"
+            "1: subs r1, #4\n"
+            "ldr r2, [r0]\n" UNPACK("r3", "r2") "ldr r4, [r1]\n" UNPACK("r5", "r4")
+            "adds r3, r5; asrs r3, #1; subs r2, r4; asrs r2, #1; mov r9, r3; mov r10, r2\n" /* even */
+            "subs r5, r3, r5; adds r4, r2\n"                                                /* odd */
+            "ldrh r2, [r7]; ldrh r3, [r7, #2]; adds r7, #4\n"
+            "adds r6, r5, r4; muls r6, r2; add r6, r8; muls r4, r3; lsls r2, #1; subs r2, r3; muls r5, r2\n"
+            "subs r4, r6; asrs r4, #15; subs r5, r6; asrs r5, #15\n"                        /* odd, rotated */
+            "mov r2, r9; adds r3, r2, r4; subs r2, r4; mov r4, r10; adds r6, r4, r5; subs r4, r5\n"
+            "muls r3, r3; muls r6, r6; adds r3, r6; stm r0!, {r3}\n"
+            "muls r2, r2; muls r4, r4; adds r2, r4; str r2, [r1]\n"
+            "cmp r0, r1; bls 1b\n"
+            EK_LEAVE);
+}
+
+#endif

@@ -1,0 +1,150 @@
+"""How tables are laid out in C. Each core's kernels read the same values in their own order and width."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgekit.dsp.spectrum import Plan, radix4_twiddles
+from edgekit_codegen import Struct, Variants
+
+Table = NDArray[Any]
+
+_STOPPER = -(2**30)  # nearer than any word
+
+
+def fft(plan: Plan) -> Struct:
+    """The `ek_fft` of `spectrum*.c`."""
+    radices = [4] * len(plan.radix4) + [2] * (plan.radix2 is not None)
+    targets = 16 * np.argsort(np.arange(plan.points // 4).reshape(radices).T.ravel())  # bytes; digit-reversed
+    weights = plan.window.reshape(4, -1, 2)  # quarter of the frame, butterfly, sample
+    window = {
+        "EK_CORE_MVE": np.hstack([_side_by_side(weights.reshape(4, -1, 8)), targets.reshape(-1, 4)]).astype(
+            np.int16
+        ),
+        "EK_CORE_DSP": np.column_stack([_words(weights).T, targets]).astype(np.int32),
+        "EK_CORE_V6M": np.dstack([weights, targets + 4 * np.arange(4)[:, None]]).astype(np.int16),
+        "": np.column_stack([_side_by_side(weights), targets]).astype(np.int16),
+    }
+    by_one = np.vstack([w.T.reshape(-1, 2) for w in plan.radix4])
+    by_four = np.vstack([w.reshape(2, 3, -1, 4).transpose(2, 1, 3, 0).reshape(-1, 2) for w in plan.radix4])
+    radix4 = _twiddles(by_four, by_one, radix4_twiddles(64).T)
+    radix2 = None if plan.radix2 is None else _twiddles(*[plan.radix2.T] * 3)
+    split = {
+        "EK_CORE_MVE || EK_CORE_DSP": plan.split.T.astype(np.int16),
+        "EK_CORE_V6M": (-plan.split.T.cumsum(axis=1)).astype(np.uint16),
+        "": plan.split.T.astype(np.int32),
+    }
+    tables = {"window": Variants(window), "radix4": radix4, "radix2": radix2, "split": Variants(split)}
+    return Struct("ek_fft", {"points": plan.points, "log_gain": plan.log_gain, **tables})
+
+
+def filterbank(edges: Table, slopes: Table, weights: Table) -> Struct:
+    """The `ek_filterbank` of `mel*.c`; `weights` is (filters, bins)."""
+    spans, vectors = [], []
+    for pair in _padded(weights, 4, 1).reshape(-1, 2, weights.shape[1]):
+        used = [np.flatnonzero(row) if row.any() else [1] for row in pair]
+        count = max((bins[-1] - bins[0]) // 4 + 1 for bins in used)
+        starts = [
+            max(bins[-1] + 1 - 4 * count, 0) for bins in used
+        ]  # padded below, to stay within the spectrum
+        rows = [
+            np.pad(row, (0, 4))[start : start + 4 * count] for row, start in zip(pair, starts, strict=True)
+        ]
+        spans.append([4 * starts[0], 4 * starts[1], count - 1])
+        vectors.append(_side_by_side(np.reshape(rows, (2, count, 4))))
+    return Struct(
+        "ek_filterbank",
+        {
+            "filters": len(weights),
+            "spans": Variants(
+                {"EK_CORE_MVE": np.array(spans, np.uint32), "": np.diff(edges, prepend=0).astype(np.uint16)}
+            ),
+            "weights": Variants({"EK_CORE_MVE": np.vstack(vectors).astype(np.uint16), "": slopes}),
+        },
+    )
+
+
+def matrix(weights: Table, bias: Table, shift: int) -> Struct:
+    """The `ek_matrix` of `matrix.c` and `vectors_mve.c`."""
+    rows, columns = weights.shape
+    padded = _padded(weights, 4, 8)
+    return Struct(
+        "ek_matrix",
+        {
+            "rows": rows,
+            "columns": columns,
+            "shift": shift,
+            "weights": Variants({"EK_CORE_MVE": _four_rows(padded, 8), "": _four_rows(padded, 2)}),
+            "bias": np.pad(bias, (0, -rows % 4)),
+        },
+    )
+
+
+def codebook(words: Table) -> Struct:
+    """The `ek_codebook` of `search.c` and `vectors_mve.c`."""
+    size, dims = words.shape
+    words = _padded(words, 1, 8).astype(np.int64)
+    filled = np.pad(words, [(0, -size % 4), (0, 0)], "edge")
+    squares = (filled**2).sum(axis=1).astype("<i4").view("<i2").reshape(-1, 8)
+    layouts = {
+        "EK_CORE_MVE": np.hstack([squares, _four_rows(-2 * filled, 8)]).astype(np.int16),
+        "EK_CORE_DSP": _groups(words, winograd=False),
+        "": _groups(words, winograd=True),
+    }
+    return Struct("ek_codebook", {"size": size, "dims": dims, "words": Variants(layouts)})
+
+
+def gaussians(means: Table, scales: Table, peaks: Table, shift: int) -> Struct:
+    """The `ek_gaussians` of `gaussians.c` and `vectors_mve.c`."""
+    size, dims = means.shape
+    eights = [_padded(table, 1, 8).reshape(-1, 8) for table in (means, scales)]
+    means, scales = (_padded(table, 1, 4).reshape(-1, 2).astype(np.int32) for table in (means, scales))
+    layouts = {
+        "EK_CORE_MVE": np.hstack(eights),
+        "EK_CORE_DSP": np.column_stack([_words(scales), -means * scales]).astype(np.int32),
+        "": _words(np.dstack([scales, means + 2**14])).astype(np.uint32),
+    }
+    fields = {"size": size, "dims": dims, "shift": shift}
+    return Struct("ek_gaussians", {**fields, "table": Variants(layouts), "peaks": peaks})
+
+
+def _twiddles(helium: Table, dsp: Table, scalar: Table) -> Variants:
+    """Each argument is (..., 2), in the order that those kernels read."""
+    return Variants(
+        {
+            "EK_CORE_MVE": helium.astype(np.int16),
+            "EK_CORE_DSP": (2 * dsp).astype(np.int16),
+            "EK_CORE_V6M": (scalar @ [[1, 1, -1], [0, 1, 1]]).astype(np.int32),
+            "": scalar.astype(np.int32),
+        }
+    )
+
+
+def _groups(words: Table, winograd: bool) -> Table:
+    """`ek_group`s, as (groups, words and the stopper, 5)."""
+    pairs = np.pad(words, [(0, 1), (0, 0)]).reshape(len(words) + 1, -1, 4, 2).swapaxes(0, 1)
+    crossed = -2 * pairs[..., ::-1] + [2**15 * winograd, 0]
+    bases = (pairs**2).sum(axis=(2, 3)) - winograd * crossed.prod(axis=3).sum(axis=2)
+    bases[0, -1] = _STOPPER
+    return np.dstack([bases, _words(crossed)]).astype(np.int32)
+
+
+def _padded(table: Table, rows: int, columns: int) -> Table:
+    """`table` with zeros added, up to a multiple of `rows` and of `columns`."""
+    return np.pad(table, [(0, -table.shape[0] % rows), (0, -table.shape[1] % columns)])
+
+
+def _four_rows(table: Table, columns: int) -> Table:
+    """Each four rows as one, in which they take turns `columns` at a time."""
+    return table.reshape(len(table) // 4, 4, -1, columns).swapaxes(1, 2).reshape(len(table) // 4, -1)
+
+
+def _side_by_side(tables: Table) -> Table:
+    """(tables, rows, columns) → (rows, tables × columns)."""
+    return np.hstack(list(tables))
+
+
+def _words(halves: Table) -> Table:
+    """(..., 2) → (...): the first in the lower 16 bits, the second above."""
+    return (halves[..., 0] & 0xFFFF) + halves[..., 1] * 2**16
