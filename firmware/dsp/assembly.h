@@ -17,4 +17,24 @@
 /* Runs `loop`, in which \span is a constant, for the span in r2: constant offsets save three registers. */
 #define EK_FOR_SPAN(loop) ".irp span, 4, 16, 64\n cmp r2, #\\span; bne 9f\n" loop EK_LEAVE "9:\n .endr\n"
 
+/* Helium: runs `body` for the feature vector at r1, which is r2 vectors long. If that is four or fewer, \held is
+ * that number, and the vectors may stay in q2 to q5. Otherwise \held is 0. */
+#define EK_FOR_VECTORS(body)                                   \
+    "vpush {d8-d11}\n"                                         \
+    ".irp held, 3, 2, 4, 1, 0\n"                               \
+    ".if \\held\n cmp r2, #\\held; bne 9f\n .endif\n"          \
+    body "vpop {d8-d11}\n" EK_LEAVE                            \
+    "9:\n .endr\n"
+
+/* Within that: held(q) for each of those registers, or else `walk` for each vector, which moves r9 past it. */
+#define EK_EACH_VECTOR(held, walk)                             \
+    ".if \\held > 0\n" held("q2") ".endif\n"                   \
+    ".if \\held > 1\n" held("q3") ".endif\n"                   \
+    ".if \\held > 2\n" held("q4") ".endif\n"                   \
+    ".if \\held > 3\n" held("q5") ".endif\n"                   \
+    ".if \\held == 0\n"                                        \
+    "mov r9, r1; add r11, r1, r2, lsl #4\n"                    \
+    "8:" walk "cmp r9, r11; bne 8b\n"                          \
+    ".endif\n"
+
 #endif

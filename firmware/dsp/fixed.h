@@ -9,7 +9,7 @@
 #include "edgekit_dsp.h"
 
 #define EK_LOG_ONE 256 /* logarithms are to base 2, in Q8 */
-#define EK_LOG_ZERO (-0x40200000) /* adds nothing to any log-likelihood */
+#define EK_LOG_ZERO (-0x50000000) /* adds nothing to any log-likelihood */
 #define EK_LOG_ADD_STEPS 512
 
 extern const uint8_t ek_log2_table[256];                 /* by the 8 bits after the leading one */
@@ -52,12 +52,7 @@ static inline int32_t ek_log_add(int32_t a, int32_t b)
 {
     int32_t gap = a - b;
     if (gap < 0) a = b, gap = -gap;
-#if EK_CORE_V6M || EK_CORE_PORTABLE
     return gap < 8 * EK_LOG_ADD_STEPS ? a + ek_log_add_table[gap >> 3] : a;
-#else
-    __asm__("usat %0, #9, %0, asr #3" : "+r"(gap) : : "cc");
-    return a + ek_log_add_table[gap];
-#endif
 }
 
 /* The square root, rounded down, of x < 2^62. */

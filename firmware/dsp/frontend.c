@@ -21,7 +21,7 @@ __attribute__((noinline)) static void copy(int16_t *to, const int16_t *from, siz
 #if EK_CORE_MVE
     EK_ROLLED
     for (; count >= 32; count -= 32) {
-#pragma GCC unroll 4
+        EK_UNROLLED
         for (int i = 0; i < 4; i++, to += 8, from += 8) vst1q_s16(to, vld1q_s16(from));
     }
     for (int32_t left = (int32_t)count; left > 0; left -= 8, to += 8, from += 8) {

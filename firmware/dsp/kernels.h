@@ -1,15 +1,20 @@
 /* What the stages ask of each core.
  *
- * The passes declared here are in spectrum_<core>.c. The inner loops that the other stages share are inline, in
- * core_<core>.h; core_portable.h says what each computes. dsp/layout.py lays the tables out for them.
+ * <stage>.c has a stage's kernels in plain C. <stage>_v6m.c, _v7m.c, _dsp.c and _mve.c have the same for one kind of
+ * core, and dsp/layout.py lays the tables out for them.
  */
 #ifndef EK_KERNELS_H
 #define EK_KERNELS_H
 
 #include "fixed.h"
 
+#if EK_CORE_MVE
+#include <arm_mve.h>
+#endif
+
 #define EK_INLINE static inline __attribute__((always_inline))
 
+#define EK_UNROLLED _Pragma("GCC unroll 4")
 #define EK_ROLLED _Pragma("GCC unroll 1") /* before a loop that clang would spend flash on */
 
 /* Two int16_t read as one word. */
@@ -35,7 +40,7 @@ void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums);
 /* Emphasises and windows the frame x, reading x[-1], and leaves its 4-point DFTs in digit-reversed order. */
 void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis);
 
-/* Joins DFTs of `span` points (4, 16 or 64) four at a time, halved. `twiddles` has all three passes' in turn. */
+/* Joins DFTs of `span` points (4, 16 or 64) four at a time, halved. All spans are given the same table. */
 void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const void *twiddles);
 
 /* Joins two DFTs of `span` points, halved. */
@@ -60,12 +65,12 @@ typedef struct {
  * winner's first group, and in the upper half its distance less query->base. */
 uint64_t ek_scan(const ek_group *words, uint32_t plane, const ek_group *query, const ek_group *end);
 
-#if EK_CORE_MVE
-#include <arm_mve.h>
-#elif EK_CORE_DSP
-#include "core_dsp.h"
-#else
-#include "core_scalar.h"
+#if EK_CORE_V6M || EK_CORE_DSP
+/* Adds x · row to sums, for four rows that take turns two columns at a time. Returns the next four rows. */
+const int16_t *ek_dot_rows(const int16_t *w, const int16_t *x, const int16_t *end, int32_t sums[4]);
 #endif
+
+/* The log-likelihood at the features from `point` to `end`. `steps` is ek_log_add_table. */
+int32_t ek_sum_gaussians(const ek_gaussians *gaussians, const int32_t *point, const int32_t *end, const uint8_t *steps);
 
 #endif

@@ -64,14 +64,14 @@ EK_INLINE void butterfly(ek_bin *out, uint32_t span, wide a, wide b, wide c, wid
 
 static int32_t windowed(const int16_t *x, const ek_emphasis *e, int32_t weight)
 {
-    return ek_round_shift(((16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift) * weight, 15);
+    return ek_round_shift(((16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift) * weight, 16);
 }
 
-/* The window's table has, for each butterfly, its four pairs of weights and the byte offset of its results. */
+/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the byte offset of its results. */
 void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
 {
     const uint32_t quarter = fft->points / 2;
-    const int16_t *row = fft->window;
+    const uint16_t *row = fft->window;
     for (const int16_t *end = x + quarter; x != end; x += 2, row += 9) {
         wide z[4];
         for (uint32_t i = 0; i < 4; i++) {

@@ -48,7 +48,7 @@ EK_INLINE void first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, con
     const uint32_t quarter = fft->points / 2;
     for (uint32_t count = quarter / 8; count; count--, x += 8, row += 36) {
         int16x8_t z[4];
-#pragma GCC unroll 4
+        EK_UNROLLED
         for (uint32_t i = 0; i < 4; i++) {
             const int16x8_t earlier = load(x + i * quarter - 1), later = load(x + i * quarter);
             int16x8_t y;
@@ -62,7 +62,7 @@ EK_INLINE void first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, con
         }
         const quartet out = butterfly(z[0], z[1], z[2], z[3]);
         const uint32x4_t offsets = vldrhq_u32((const uint16_t *)row + 32);
-#pragma GCC unroll 4
+        EK_UNROLLED
         for (int i = 0; i < 4; i++) vstrwq_scatter_offset_u32(&bins[i].word, offsets, vreinterpretq_u32_s16(out.at[i]));
     }
 }

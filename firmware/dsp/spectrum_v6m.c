@@ -18,26 +18,31 @@
     "muls r5, r2; muls r6, r3; adds r2, r3; muls r4, r2\n"     \
     "add r4, r8; subs r5, r4, r5; adds r6, r4\n"
 
-/* Each sum is kept modulo 2^32 and without its low byte; the two pin it down. */
-void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
+/* Stores at r2 the 64-bit sum of which `wrapped` is the lower word and `coarse` all but the terms' low bytes. */
+#define WIDEN(wrapped, coarse, shift)                                                     \
+    "mov r0, " wrapped "; mov r1, " coarse "; lsls r3, r1, #8;" shift " r1, #24\n"        \
+    "cmp r0, r3; bhs 5f; adds r1, #1\n"                                                   \
+    "5: stm r2!, {r0, r1}\n"
+
+/* The squares (r8, r9) and the lags (r10, r11) are summed in two parts each.
+ * r3: the sample before. r4: the total. */
+EK_NAKED void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
 {
-    uint32_t squares_low = 0, squares_high = 0, lags_low = 0;
-    int32_t lags_high = 0, total = 0, before = x[-1];
-    __asm__(".syntax unified\n"
-            "1:\n .rept 4\n"
-            "ldm %[x]!, {r1}; sxth r0, r1; asrs r1, #16; adds %[total], r0; adds %[total], r1\n"
-            "adds r2, %[before], r1; movs %[before], r1\n"
-            "muls r2, r0; add %[lags_low], r2; subs r2, #1; asrs r2, #8; add %[lags_high], r2\n" /* r2 may be 2^31 */
-            "muls r0, r0; muls r1, r1; adds r0, r1; add %[squares_low], r0; lsrs r0, #8; add %[squares_high], r0\n"
+    __asm__(EK_ENTER
+            "lsls r1, #1; adds r1, r0; movs r4, #0; mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4\n"
+            "subs r3, r0, #2; ldrsh r3, [r3, r4]\n"
+            "1:\n"
+            ".rept 2\n"
+            "ldm r0!, {r6, r7}\n"
+            ".irp pair, r6, r7\n"
+            "sxth r5, \\pair; asrs \\pair, #16; adds r4, r5; adds r4, \\pair\n"
+            "adds r3, \\pair; muls r3, r5; add r10, r3; subs r3, #1; asrs r3, #8; add r11, r3\n" /* r3 may be 2^31 */
+            "movs r3, \\pair; muls r5, r5; muls \\pair, \\pair; adds r5, \\pair; add r8, r5; lsrs r5, #8; add r9, r5\n"
             ".endr\n"
-            "cmp %[x], %[end]; bne 1b"
-            : [x] "+&l"(x), [before] "+&l"(before), [total] "+&l"(total), [squares_low] "+&h"(squares_low),
-              [squares_high] "+&h"(squares_high), [lags_low] "+&h"(lags_low), [lags_high] "+&h"(lags_high)
-            : [end] "r"(x + count)
-            : "r0", "r1", "r2", "cc", "memory");
-    sums->squares = ((uint64_t)squares_high << 8) + (squares_low - (squares_high << 8));
-    sums->lags = (int64_t)lags_high * 256 + (lags_low - ((uint32_t)lags_high << 8));
-    sums->total = total;
+            ".endr\n"
+            "cmp r0, r1; bne 1b\n"
+            WIDEN("r8", "r9", "lsrs") WIDEN("r10", "r11", "asrs") "str r4, [r2]\n"
+            EK_LEAVE);
 }
 
 /* Each row of the window's table is two weights, and the byte offset at which their two samples belong. */

@@ -28,14 +28,14 @@ EK_NAKED void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
     "ldrh r3, [r1], #2; mla r2, r2, r3, r11\n"                                                            \
     "ldrsh r3, [r0, #2]; mla " z ", " z ", r8, r9; add " z ", " z ", r3, lsl #14; asr " z ", r10\n"       \
     "ldrh r3, [r1], #2; mla " z ", " z ", r3, r11\n"                                                      \
-    "asrs r2, #15; asrs " z ", #15; add " z ", r2, " z ", lsl #16\n"
+    "bfc " z ", #0, #16; add " z ", " z ", r2, asr #16\n"
 
-/* The window's table has, for each butterfly, its four pairs of weights and the byte offset of its results.
+/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the byte offset of its results.
  * r8 to r10: the emphasis. r11: the half that rounds. r12: a quarter of the frame. lr: the first quarter's end. */
 EK_NAKED void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
 {
     __asm__(EK_ENTER
-            "push {r0}; ldm r3, {r8-r10}; mov r11, #0x4000; ldr r12, [r1]; ldr r1, [r1, #8]\n"
+            "push {r0}; ldm r3, {r8-r10}; mov r11, #0x8000; ldr r12, [r1]; ldr r1, [r1, #8]\n"
             "mov r0, r2; add lr, r0, r12\n"
             "1:" WINDOWED("r4") "add r0, r12\n" WINDOWED("r5") "add r0, r12\n" WINDOWED("r6") "add r0, r12\n"
             WINDOWED("r7") "sub r0, r0, r12, lsl #1; sub r0, r12; adds r0, #4\n"
@@ -85,13 +85,16 @@ EK_NAKED void ek_split_pass(ek_bin *bins, uint32_t points, const void *twiddles)
 {
     __asm__(EK_ENTER
             "add r1, r0, r1, lsl #2; adds r0, #4; mov r12, #0x4000\n"
-            "1: ldrsh r3, [r0]; ldrsh r4, [r0, #2]; ldrsh r5, [r1, #-4]!; ldrsh r6, [r1, #2]\n"
+            "1:\n"
+            ".rept 2\n"
+            "ldrsh r3, [r0]; ldrsh r4, [r0, #2]; ldrsh r5, [r1, #-4]!; ldrsh r6, [r1, #2]\n"
             "add r3, r5; asrs r3, #1; subs r4, r6; asrs r4, #1\n"                           /* even */
             "subs r5, r3, r5; add r6, r4\n"                                                 /* odd */
             "ldrd r7, r8, [r2], #8\n"
             "mla r9, r5, r7, r12; mls r9, r6, r8, r9; mla r5, r5, r8, r12; mla r6, r6, r7, r5\n" /* odd, rotated */
             "add r5, r3, r9, asr #15; add r7, r4, r6, asr #15; mul r5, r5, r5; mla r5, r7, r7, r5; str r5, [r0], #4\n"
             "sub r5, r3, r9, asr #15; sub r7, r4, r6, asr #15; mul r5, r5, r5; mla r5, r7, r7, r5; str r5, [r1]\n"
+            ".endr\n"
             "cmp r0, r1; bls 1b\n"
             EK_LEAVE);
 }

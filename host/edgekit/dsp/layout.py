@@ -24,7 +24,7 @@ def fft(plan: Plan) -> Struct:
         ),
         "EK_CORE_DSP": np.column_stack([_words(weights).T, targets]).astype(np.int32),
         "EK_CORE_V6M": np.dstack([weights, targets + 4 * np.arange(4)[:, None]]).astype(np.int16),
-        "": np.column_stack([_side_by_side(weights), targets]).astype(np.int16),
+        "": np.column_stack([_side_by_side(2 * weights), targets]).astype(np.uint16),
     }
     by_one = np.vstack([w.T.reshape(-1, 2) for w in plan.radix4])
     by_four = np.vstack([w.reshape(2, 3, -1, 4).transpose(2, 1, 3, 0).reshape(-1, 2) for w in plan.radix4])
