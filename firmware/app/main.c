@@ -78,18 +78,23 @@ static void announce_turn(void *context, const ek_turn *turn)
     announce(turn->outcome, turn->name);
 }
 
-/* For a model that judges whole utterances: a third of a second of quiet ends one. */
+/* For a model that judges whole utterances: one ends after a third of a second 12 dB below its peak. */
 static void follow_utterances(const int16_t *samples, size_t count)
 {
+    static int32_t peak;
     static uint32_t quiet;
     for (size_t at = 0; at < count;) {
         at += ek_analyse(&recognizer, samples + at, count - at);
         ek_take(&recognizer);
-        quiet = recognizer.frame.speech ? 0 : quiet + recognizer.frame.ready;
-        if (recognizer.frames > 0 && quiet > MODEL_RATE / MODEL_HOP / 3) {
+        if (!recognizer.frame.ready || recognizer.frames == 0) continue;
+        if (recognizer.frame.level > peak) peak = recognizer.frame.level;
+        quiet = recognizer.frame.level < peak - 4 * 256 ? quiet + 1 : 0;
+        if (quiet > MODEL_RATE / MODEL_HOP / 3) {
             const ek_result result = ek_decide(&recognizer);
             announce(result.outcome, result.name);
             ek_reset(&recognizer);
+            peak = 0;
+            quiet = 0;
         }
     }
 }

@@ -24,6 +24,9 @@ extern "C" {
 /* Generated models state the version of these structs that they were written for. */
 #define EK_MODEL_VERSION 1
 
+/* No call needs more stack than this, at -O2 with clang or gcc, besides what your callbacks use. */
+#define EK_STACK_BYTES 1280
+
 /* Functions that return int give EK_OK or one of these. */
 enum {
     EK_OK = 0,
@@ -73,8 +76,9 @@ typedef struct {
 
 /* A scorer's `take` in two halves, so that a frame which is scored many times is searched once. */
 typedef struct {
-    void (*note)(const void *tables, const int16_t *features, int32_t level, void *record);
+    void (*note)(const void *tables, void *state, const int16_t *features, int32_t level, void *record);
     void (*add)(const void *tables, void *state, const void *record); /* `record` is aligned to 4 */
+    void (*clear)(const void *tables, void *state); /* forgets what was added, but not what was noted */
 } ek_memo;
 
 /* How a listener weighs evidence. It moves on a block at a time. */
@@ -86,6 +90,8 @@ typedef struct {
     int32_t limit;         /* ... and by no more than this, for or against */
     int32_t quiet;         /* what a block without speech counts for no-speech */
     int32_t penalty;       /* what a change of speaker costs */
+    int32_t margin;        /* a label is named once its stretch scores this far above the threshold ... */
+    int32_t hold;          /* ... and until it falls this far below that */
     uint32_t lesson;       /* frames of one speaker that a learner learns from */
     int32_t confidence;    /* ... if they score this far above the threshold */
 } ek_listening;
@@ -103,6 +109,8 @@ typedef struct {
     uint32_t capacity;        /* labels that the workspace has room for */
     uint32_t hash;            /* of every table and label */
     uint32_t basis;           /* a hash of only those tables that give a template its meaning */
+    uint32_t known_answer;    /* for ek_self_test */
+    uint32_t top_hz;          /* audio must reach this frequency */
     uint32_t template_bytes;  /* of what `enroller` writes */
     uint32_t state_bytes;     /* the scorer's share of the workspace */
     uint32_t workspace_bytes;
@@ -163,10 +171,14 @@ ek_result ek_decide(ek_recognizer *r);
 size_t ek_analyse(ek_recognizer *r, const int16_t *samples, size_t count);
 void ek_take(ek_recognizer *r);
 
+/* Runs a built-in signal through the model, and compares every feature and score with the workstation's.
+ * It takes as long as 48 frames of speech, and the workspace is free afterwards. */
+int ek_self_test(const ek_model *model, void *workspace, size_t bytes);
+
 /* Following a conversation -------------------------------------------------------------------- */
 
-#define EK_WINDOW 7 /* blocks scored together, on behalf of the middle one */
-#define EK_LAG 7    /* later windows that are heard before a block is decided */
+#define EK_LAG 9             /* later windows that are heard before a block is decided */
+#define EK_RING (EK_LAG + 2) /* blocks kept */
 
 /* The start of a stretch of one speaker, a stranger, or no speech. It lasts until the next turn. */
 typedef struct {
@@ -195,8 +207,8 @@ typedef struct {
     void *context;
     ek_path *paths;            /* one per state */
     ek_path best[EK_LAG + 1];  /* after each recent window, the newest first */
-    uint8_t *records;          /* a ring of EK_WINDOW blocks of speech frames */
-    uint16_t counts[EK_WINDOW];
+    uint8_t *records;          /* a ring of blocks of speech frames */
+    uint16_t counts[EK_RING];
     uint32_t newest;           /* the block being filled */
     uint32_t filled;           /* its frames, speech or not */
     uint32_t undecided;        /* blocks heard and not yet reported */
@@ -220,7 +232,7 @@ void ek_listen_take(ek_listener *l);
  * matched with confidence gets a template between their first one and their latest speech. */
 struct ek_learner {
     void (*start)(ek_listener *l);
-    void (*step)(ek_listener *l);
+    void (*step)(ek_listener *l, uint32_t state);
     ek_roster roster;      /* the recogniser's, with what was learned */
     const ek_roster *base; /* ... and without */
     ek_label *labels;

@@ -56,6 +56,7 @@ static int hello(ek_link *link)
         model->hash,
         model->basis,
         model->front_end->rate,
+        model->top_hz,
         model->front_end->hop,
         model->front_end->dims,
         model->template_bytes,

@@ -1,6 +1,6 @@
 /* Learning while listening. The twin of reference/learner.py.
  *
- * Frames join a lesson as they leave the listener's window, for as long as one state stays the best. An update
+ * Frames join a lesson as the listener decides them, for as long as one turn lasts. An update
  * always starts from a label's first template, so no number of them can drift to someone else.
  */
 #include "ek_internal.h"
@@ -84,16 +84,15 @@ static void learn_lesson(ek_listener *l)
     }
 }
 
-static void step(ek_listener *l)
+static void step(ek_listener *l, uint32_t state)
 {
     ek_learner *learner = l->learner;
-    const ek_path *best = &l->best[0];
-    if (best->state == EK_STATE_QUIET || best->age < EK_WINDOW || best->state != learner->speaker) {
+    if (state == EK_STATE_QUIET || state != learner->speaker) { /* a turn's first block may be shared */
         if (learner->frames > 0) forget_lesson(l);
-        learner->speaker = best->state;
+        learner->speaker = state;
         return;
     }
-    learner->frames += ek_replay(l, EK_WINDOW - 1, learner->state);
+    learner->frames += ek_replay(l, EK_RING - 1, learner->state);
     if (learner->frames >= l->recognizer->model->listening->lesson) {
         learn_lesson(l);
         forget_lesson(l);

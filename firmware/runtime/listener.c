@@ -1,12 +1,12 @@
 /* Who speaks when. The twin of reference/listener.py.
  *
- * After each block of frames, the last EK_WINDOW blocks are scored as if they were an utterance. One window is
- * too short to trust, so its scores only add to the merit of a path per state, and changing state has a price
- * (Viterbi's algorithm). A block is decided by the best path EK_LAG windows later.
+ * After each block of frames, a window of the last three is scored on behalf of the middle one. That is too
+ * short to trust, so its scores only add to the merit of a path per state, and changing state has a price
+ * (Viterbi's algorithm). EK_LAG windows later the best path says whose the block is and how far that stretch
+ * goes. The label is named only if the whole stretch, scored as one utterance, bears it out.
  */
 #include "ek_internal.h"
 
-#define MIDDLE (EK_WINDOW / 2)
 #define OLDEST_AGE 255
 
 /* What is kept of a frame when the scorer has no memo. */
@@ -20,7 +20,7 @@ int ek_listener_init(ek_listener *l, ek_recognizer *r, void *workspace, size_t b
     const ek_listening *how = r->model->listening;
     if (!how) return EK_ERROR_UNSUPPORTED;
     const uint32_t states = EK_STATE_LABELS + r->model->capacity;
-    const size_t needed = states * sizeof(ek_path) + EK_WINDOW * how->block * how->record_bytes;
+    const size_t needed = states * sizeof(ek_path) + EK_RING * how->block * how->record_bytes;
     if (bytes < needed || (uintptr_t)workspace % 8 != 0) return EK_ERROR_MEMORY;
     l->recognizer = r;
     l->learner = NULL;
@@ -44,14 +44,14 @@ void ek_listen_start(ek_listener *l, bool learning, ek_on_turn *on_turn, void *c
     }
     for (uint32_t i = 0; i < r->model->capacity; i++) r->scores[i] = 0;
     for (uint32_t i = 0; i <= EK_LAG; i++) l->best[i] = l->paths[EK_STATE_QUIET];
-    for (uint32_t i = 0; i < EK_WINDOW; i++) l->counts[i] = 0;
+    for (uint32_t i = 0; i < EK_RING; i++) l->counts[i] = 0;
     l->newest = l->filled = l->undecided = l->frame = 0;
     l->reported = -1;
 }
 
 static uint32_t block_at(const ek_listener *l, uint32_t back)
 {
-    return l->newest >= back ? l->newest - back : l->newest + EK_WINDOW - back;
+    return l->newest >= back ? l->newest - back : l->newest + EK_RING - back;
 }
 
 static void *record_at(const ek_listener *l, uint32_t block, uint32_t index)
@@ -66,7 +66,7 @@ static void keep_frame(ek_listener *l)
     const ek_frame *frame = &l->recognizer->frame;
     void *record = record_at(l, l->newest, l->counts[l->newest]++);
     if (model->listening->memo) {
-        model->listening->memo->note(model->tables, frame->features, frame->level, record);
+        model->listening->memo->note(model->tables, l->recognizer->state, frame->features, frame->level, record);
         return;
     }
     plain_record *plain = record;
@@ -95,15 +95,19 @@ uint32_t ek_replay(const ek_listener *l, uint32_t back, void *state)
     return l->counts[block];
 }
 
-/* Leaves the window's scores in the recogniser, and returns their threshold. */
-static int32_t score_window(ek_listener *l)
+/* Scores the blocks from `oldest` to `newest` back, and returns the threshold. */
+static int32_t score_blocks(ek_listener *l, uint32_t oldest, uint32_t newest)
 {
     ek_recognizer *r = l->recognizer;
     const ek_model *model = r->model;
-    if (l->counts[block_at(l, MIDDLE)] == 0) return EK_NOT_SPEECH;
-    model->scorer->reset(model->tables, r->state, r->roster);
-    for (uint32_t back = EK_WINDOW; back-- > 0;) ek_replay(l, back, r->state);
-    return model->scorer->score(model->tables, r->state, r->roster, r->scores);
+    uint32_t frames = 0;
+    if (model->listening->memo) {
+        model->listening->memo->clear(model->tables, r->state);
+    } else {
+        model->scorer->reset(model->tables, r->state, r->roster);
+    }
+    for (uint32_t back = oldest + 1; back-- > newest;) frames += ek_replay(l, back, r->state);
+    return ek_judge(r, r->state, frames).threshold;
 }
 
 /* What the window counts for a state, measured from `bar`: a stranger gets 0. */
@@ -143,13 +147,24 @@ static void extend_paths(ek_listener *l, int32_t threshold)
     l->best[0] = *best;
 }
 
-/* Decides the oldest undecided block, which is `back` windows behind the newest. */
-static void decide_block(ek_listener *l, uint32_t back)
+/* Whether the stretch from the oldest block to the one `newest` back is this label's. */
+static bool is_borne_out(ek_listener *l, int32_t state, uint32_t newest)
+{
+    const ek_listening *how = l->recognizer->model->listening;
+    const bool named = state == l->reported;
+    if (named && newest > 0) return true; /* what is left of a turn is too little to overrule its start */
+    const int32_t threshold = score_blocks(l, EK_RING - 1, newest);
+    if (threshold == EK_NOT_SPEECH) return named;
+    return l->recognizer->scores[state - EK_STATE_LABELS] >= (int64_t)threshold + how->margin - (named ? how->hold : 0);
+}
+
+static void decide_oldest_block(ek_listener *l)
 {
     const ek_recognizer *r = l->recognizer;
     uint32_t at = 0;
-    while (at + l->best[at].age <= back) at += l->best[at].age;
-    const int32_t state = l->best[at].state;
+    while (at + l->best[at].age <= EK_LAG) at += l->best[at].age;
+    int32_t state = l->best[at].state;
+    if (state >= EK_STATE_LABELS && !is_borne_out(l, state, at > 0 ? at + 1 : 0)) state = EK_STATE_STRANGER;
     if (state != l->reported) {
         ek_turn turn = {l->frame, state == EK_STATE_QUIET ? EK_NO_SPEECH : EK_UNKNOWN, -1, NULL};
         if (state >= EK_STATE_LABELS) {
@@ -160,18 +175,16 @@ static void decide_block(ek_listener *l, uint32_t back)
         l->reported = state;
         l->on_turn(l->context, &turn);
     }
+    if (l->learning) l->learner->step(l, (uint32_t)state);
     l->frame += r->model->listening->block;
     l->undecided--;
 }
 
 static void end_block(ek_listener *l)
 {
-    if (++l->undecided > MIDDLE) {
-        extend_paths(l, score_window(l));
-        if (l->learning) l->learner->step(l);
-        if (l->undecided > MIDDLE + EK_LAG) decide_block(l, EK_LAG);
-    }
-    l->newest = l->newest + 1 == EK_WINDOW ? 0 : l->newest + 1;
+    if (++l->undecided > 1) extend_paths(l, l->counts[block_at(l, 1)] ? score_blocks(l, 2, 0) : EK_NOT_SPEECH);
+    if (l->undecided == EK_RING) decide_oldest_block(l);
+    l->newest = l->newest + 1 == EK_RING ? 0 : l->newest + 1;
     l->counts[l->newest] = 0;
     l->filled = 0;
 }
@@ -194,6 +207,5 @@ void ek_listen(ek_listener *l, const int16_t *samples, size_t count)
 void ek_listen_end(ek_listener *l)
 {
     if (l->filled > 0) end_block(l);
-    for (uint32_t i = 0; i < MIDDLE; i++) end_block(l); /* empty blocks bring the last real ones to the middle */
-    while (l->undecided > MIDDLE) decide_block(l, l->undecided - MIDDLE - 1);
+    for (uint32_t i = 1; i < EK_RING; i++) end_block(l); /* silence pushes the last blocks out */
 }

@@ -59,7 +59,7 @@ def pack(kind: str, tables: object, notes: object = None) -> bytes:
 
 def read(kind: str, path: Path) -> tuple[Any, Any]:
     """The tables and the notes that `pack` was given."""
-    foreign = InputError(f"{path} is not an edgekit {kind}; `edgekit train` makes one")
+    foreign = InputError(f"{path} is not an edgekit {kind}")
     try:
         with path.open("rb") as file:
             if file.read(2) != b"PK":

@@ -3,8 +3,9 @@
 import hashlib
 import io
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -18,9 +19,10 @@ from numpy.typing import NDArray
 from edgekit.errors import InputError
 
 MAX_HOURS = 24
+CLIPPING = 0.99  # of full scale
 _BLOCK = 1 << 19  # frames decoded at once, which bounds the memory used
 _STREAMED = 0x7F000000  # a header that claims this many bytes was written before the length was known
-_CLIFF_DB = 38  # from 3 to 5 kHz, wideband speech falls by less, and speech resampled from 8 kHz by more
+_CLIFF_DB = 33  # from 3 to 5 kHz, wideband speech falls by less, and speech resampled from 8 kHz by more
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
@@ -53,7 +55,7 @@ class Recording:
             samples = to_int16(block)
             digest.update(samples.data)
             count += len(samples)
-            clipped += int(np.count_nonzero(np.abs(block) >= 0.99))
+            clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING))
             self._spectrum += _sparse_spectrum(block)
             yield samples
         self.seconds, self.clipped = count / self.rate, clipped / max(count, 1)
@@ -62,6 +64,11 @@ class Recording:
     def samples(self) -> NDArray[np.int16]:
         return np.concatenate([np.zeros(0, np.int16), *self])
 
+    def scan(self) -> None:
+        """Read it all, for what that tells."""
+        for _ in self:
+            pass
+
     @property
     def narrowband(self) -> bool:
         """Whether the sound stops at 4 kHz, as a telephone call does at whatever rate it is saved."""
@@ -69,14 +76,19 @@ class Recording:
         below, above = self._spectrum[(hz > 2000) & (hz < 3300)], self._spectrum[(hz > 4500) & (hz < 6000)]
         return len(above) > 0 and bool(np.median(below) > 10 ** (_CLIFF_DB / 10) * above.mean())
 
-    def narrowband_error(self, evidence: str) -> InputError:
+    @property
+    def lacks_its_band(self) -> bool:
+        """Whether it is narrowband, and the listener needs more."""
+        return self.high_hz > 4000 and self.narrowband
+
+    def narrowband_error(self, evidence: str = "holds nothing above 4 kHz") -> InputError:
         return InputError(
             f"{self.path} {evidence}, but the front end listens up to {self.high_hz:g} Hz; "
             "use wideband recordings, or train with --recipe telephone"
         )
 
     def _decode(self) -> Iterator[NDArray[np.float32]]:
-        with _open(self.path) as file:
+        with self._open() as file:
             if file.samplerate < 2 * self.high_hz or file.samplerate < self.rate / 16:
                 raise self.narrowband_error(f"is sampled at {file.samplerate} Hz")
             resampler = (
@@ -84,20 +96,66 @@ class Recording:
             )
             covariance = np.zeros((file.channels, file.channels))
             decoded = 0
-            while len(block := file.read(_BLOCK, dtype="float32", always_2d=True)):
+            while len(block := file.read(self._block(file), dtype="float32", always_2d=True)):
                 if not np.isfinite(block).all():
                     raise InputError(f"{self.path} holds samples that are not numbers; export it again")
                 decoded += len(block)
-                if decoded > MAX_HOURS * 3600 * file.samplerate:
-                    raise _too_long(self.path)
                 mono = block[:, 0] if file.channels == 1 else _mix(block, covariance)
                 yield resampler.resample_chunk(mono) if resampler else mono
             if resampler:
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-            if _is_truncated(file, decoded):
+            if self._is_truncated(file, decoded):
                 raise InputError(
                     f"{self.path} is truncated after {decoded / file.samplerate:.1f} s; copy it again"
                 )
+
+    def _open(self) -> AbstractContextManager[soundfile.SoundFile]:
+        return _open(self.path)
+
+    def _block(self, file: soundfile.SoundFile) -> int:
+        return _BLOCK
+
+    def _is_truncated(self, file: soundfile.SoundFile, decoded: int) -> bool:
+        """libsndfile reads what there is, and notes in its log that it expected more."""
+        log = file.extra_info
+        sizes = re.findall(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", log)
+        return (
+            any(int(found) + 1 < int(stated) < _STREAMED for stated, found in sizes)
+            or (
+                file.format == "OGG" and "Junk after the last page" in log and "lacks an end-of-stream" in log
+            )
+            or decoded < 0.98 * _stated_frames(file) - 2304  # an MP3's length may be an estimate
+        )
+
+
+class Pipe(Recording):
+    """Standard input, as it arrives and for as long as it lasts: WAV, or raw mono int16 at `raw_rate`."""
+
+    def __init__(self, rate: int, high_hz: float = 0, raw_rate: int | None = None) -> None:
+        super().__init__(Path("standard input"), rate, high_hz)
+        self._raw = (
+            {"samplerate": raw_rate, "channels": 1, "format": "RAW", "subtype": "PCM_16"} if raw_rate else {}
+        )
+
+    @contextmanager
+    def _open(self) -> Iterator[soundfile.SoundFile]:
+        try:
+            with _Stream(sys.stdin.fileno(), closefd=False, **self._raw) as file:
+                if file.frames == 0 and not self._raw:
+                    raise InputError(
+                        "the header on standard input says that it is empty; pipe raw samples, with --rate"
+                    )
+                yield file
+        except soundfile.LibsndfileError as error:
+            raise InputError(
+                f"standard input is not WAV ({error.error_string}); for raw samples, give --rate"
+            ) from error
+
+    def _block(self, file: soundfile.SoundFile) -> int:
+        return file.samplerate // 16
+
+    def _is_truncated(self, file: soundfile.SoundFile, decoded: int) -> bool:
+        return False
 
 
 def read(path: str | PathLike[str], rate: int) -> NDArray[np.int16]:
@@ -135,7 +193,7 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
                 raise InputError(f"{path} is empty")
             with _Stream(_with_length(raw, head)) as file:
                 if _stated_frames(file) > MAX_HOURS * 3600 * file.samplerate:
-                    raise _too_long(path)
+                    raise InputError(f"{path} is longer than {MAX_HOURS} hours; split it")
                 yield file
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path} is truncated, damaged or not audio: {error.error_string}") from error
@@ -156,21 +214,6 @@ def _with_length(raw: BinaryIO, head: bytes) -> BinaryIO:
 
 def _stated_frames(file: soundfile.SoundFile) -> int:
     return int(file.frames) if file.frames < 1 << 62 else 0
-
-
-def _too_long(path: Path) -> InputError:
-    return InputError(f"{path} is longer than {MAX_HOURS} hours; split it")
-
-
-def _is_truncated(file: soundfile.SoundFile, decoded: int) -> bool:
-    """libsndfile reads what there is, and notes in its log that it expected more."""
-    log = file.extra_info
-    sizes = re.findall(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", log)
-    return (
-        any(int(found) + 1 < int(stated) < _STREAMED for stated, found in sizes)
-        or (file.format == "OGG" and "Junk after the last page" in log and "lacks an end-of-stream" in log)
-        or decoded < 0.98 * _stated_frames(file) - 2304  # an MP3's length may be an estimate
-    )
 
 
 def _mix(block: NDArray[np.float32], covariance: NDArray[np.float64]) -> NDArray[np.float32]:

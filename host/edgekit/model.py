@@ -13,8 +13,8 @@ from edgekit.dsp.frontend import FrontEnd
 from edgekit.errors import InputError
 from edgekit.reference.gate import Gate
 from edgekit.reference.listener import Listening
-from edgekit.reference.recognizer import Recognizer, Result
-from edgekit.reference.scorer import Frames, Scorer
+from edgekit.reference.recognizer import Outcome, Recognizer, Result
+from edgekit.reference.scorer import Scorer
 from edgekit.tables import fingerprint
 
 MAX_LABELS = 4000
@@ -23,7 +23,7 @@ MAX_LABEL_BYTES = 255
 
 @dataclass(frozen=True, eq=False)
 class Model(Recognizer):
-    """A model never changes; `with_label` and `without_label` return new ones."""
+    """A model never changes; enrolling and forgetting give new ones."""
 
     recipe: Mapping[str, Any] = field(default_factory=dict)
     """The settings that it was trained with, as a recipe's TOML would give them."""
@@ -73,23 +73,30 @@ class Model(Recognizer):
         """Label → the number of its codewords, components, cells or takes."""
         return {label: self.scorer.order(template) for label, template in self.templates.items()}
 
+    @property
+    def high_hz(self) -> float:
+        """The top of the band that the front end listens to."""
+        return float(self.recipe.get("front_end", {}).get("high_hz", 0))
+
     def recording(self, path: str | PathLike[str]) -> audio.Recording:
         """An audio file as this model hears it."""
-        return audio.Recording(
-            Path(path), self.front_end.rate, self.recipe.get("front_end", {}).get("high_hz", 0)
-        )
+        return audio.Recording(Path(path), self.front_end.rate, self.high_hz)
 
-    def read_frames(self, path: str | PathLike[str]) -> Frames:
-        """The frames of an audio file that pass the gate."""
-        return self.analyse(self.recording(path)).frames
+    def is_too_narrow(self, recording: audio.Recording) -> bool:
+        """Whether what was read of a recording is telephone speech, and this model is not for that."""
+        return recording.lacks_its_band and self.recipe.get("method") != "sound"
+
+    def check_band(self, recording: audio.Recording) -> None:
+        if self.is_too_narrow(recording):
+            raise recording.narrowband_error()
 
     def identify_file(self, path: str | PathLike[str]) -> Result:
         """Who is speaking in an audio file of any format and rate."""
-        return self.decide(self.read_frames(path))
-
-    def with_label(self, label: str, template: Any, note: Mapping[str, Any]) -> "Model":
-        """This model with one label added or replaced."""
-        return replace(self, templates={**self.templates, label: template}, notes={**self.notes, label: note})
+        recording = self.recording(path)
+        result = self.identify(recording)
+        if result.outcome != Outcome.NO_SPEECH:
+            self.check_band(recording)
+        return result
 
     def without_label(self, label: str) -> "Model":
         """This model with no trace of one label's template."""

@@ -22,13 +22,18 @@ class Progress:
         """Tell the user something that does not stop the work."""
 
     def map(self, title: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """`work` on each item, in order. Threads suffice, since decoders and numpy release the interpreter."""
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-        try:
-            with threadpool_limits(1):
-                return list(self.track(title, pool.map(work, items), len(items)))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        """`in_parallel`, tracked."""
+        return list(self.track(title, in_parallel(work, items), len(items)))
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`work` on each item, in order. Threads suffice, since decoders and numpy release the interpreter."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
+        with threadpool_limits(1):
+            yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 QUIET = Progress()

@@ -16,7 +16,7 @@ from edgekit.errors import InputError
 from edgekit.model import Model
 from edgekit_codegen import render
 
-STACK_BYTES = 1024
+STACK_BYTES = 1536
 _APP = sources.FIRMWARE / "app"
 
 

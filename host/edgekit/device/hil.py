@@ -4,13 +4,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
-from xml.etree import ElementTree
 
 import numpy as np
 
-from edgekit import files
 from edgekit.device.connect import check_model, with_enrolments
 from edgekit.device.session import Mode, Session, Trace
 from edgekit.errors import InputError
@@ -90,30 +87,6 @@ def verify(
     return report
 
 
-def write_junit(path: Path, report: Report, error: str | None = None) -> None:
-    """A test case per utterance, and one for the `error` that cut the run short, if any did."""
-    suite = ElementTree.Element(
-        "testsuite",
-        name=_printable(f"edgekit hil on {report.board}"),
-        tests=str(len(report.cases) + bool(error)),
-        failures=str(sum(bool(case.mismatches) for case in report.cases)),
-        errors=str(int(bool(error))),
-    )
-    classname = _printable(report.board)
-    for case in report.cases:
-        test = ElementTree.SubElement(
-            suite, "testcase", classname=classname, name=_printable(case.file), time=f"{case.seconds:.3f}"
-        )
-        if case.mismatches:
-            lines = [_printable(str(mismatch)) for mismatch in case.mismatches]
-            ElementTree.SubElement(test, "failure", message=lines[0]).text = "\n".join(lines)
-    if error:
-        test = ElementTree.SubElement(suite, "testcase", classname=classname, name="the run")
-        ElementTree.SubElement(test, "error", message=_printable(error))
-    suite.insert(0, ElementTree.Comment(files.SIGNATURE))
-    files.write_file(path, ElementTree.tostring(suite, "utf-8", xml_declaration=True))
-
-
 Difference = tuple[int, str, object, object]
 
 
@@ -189,8 +162,3 @@ def _first(
         yield 0, f"{what} count", len(got), len(wanted)
     elif len(wrong := np.flatnonzero(got != wanted)):
         yield *locate(int(wrong[0])), got[wrong[0]].item(), wanted[wrong[0]].item()
-
-
-def _printable(text: str) -> str:
-    """XML cannot hold control characters, even escaped, and a file's name can."""
-    return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in text)

@@ -22,6 +22,10 @@ class BoardReset(BoardError):
     """The board has forgotten the session; greet it and start the utterance again."""
 
 
+class NoAnswer(BoardError):
+    """Nothing on the port speaks the protocol."""
+
+
 class Link:
     """One request at a time, sent again until its reply comes. The board carries each out only once."""
 
@@ -95,12 +99,12 @@ class Link:
             raise BoardError(f"the firmware on {self.port.name} did not understand a request; flash it again")
         return status, payload
 
-    def _no_answer(self, heard: bool) -> BoardError:
+    def _no_answer(self, heard: bool) -> NoAnswer:
         if heard:
-            return BoardError(
+            return NoAnswer(
                 f"{self.port.name} sends only noise; is it running edgekit's firmware, at {BAUD} baud?"
             )
-        return BoardError(
+        return NoAnswer(
             f"no answer from {self.port.name} in {self.patience:g} s; "
             "check the cable, and that the board runs edgekit's firmware"
         )

@@ -8,6 +8,7 @@ from typing import Any
 import serial
 
 from edgekit.device.link import BAUD, PATIENCE
+from edgekit.device.session import Session
 from edgekit.errors import BoardError, InputError
 
 
@@ -22,6 +23,13 @@ def open_port(name: str) -> Iterator[Any]:
         raise BoardError(f"cannot open {name}: {_advice(error)}") from error
     with port:
         yield port
+
+
+@contextmanager
+def open_session(name: str) -> Iterator[Session]:
+    """A session with whatever edgekit firmware is on a port."""
+    with open_port(name) as port:
+        yield Session(port)
 
 
 def _advice(error: serial.SerialException) -> str:

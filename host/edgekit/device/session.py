@@ -14,11 +14,11 @@ from edgekit.errors import BoardError, InputError
 from edgekit.reference.analysis import Analysis, Samples
 from edgekit.reference.listener import Turn
 from edgekit.reference.recognizer import Outcome, Result
+from edgekit.reference.scorer import NOT_SPEECH
 
 T = TypeVar("T")
 
 VERSION = 1
-NOT_SPEECH = 2**31 - 1
 _RESETS = 5  # in one utterance, before giving up
 _FLASH_SECONDS = 20  # for erasing the largest sectors
 
@@ -56,6 +56,7 @@ class Greeting:
     model_hash: int
     basis: int
     rate: int
+    top_hz: int  # where the front end stops listening
     hop: int
     dims: int
     template_bytes: int
@@ -140,9 +141,9 @@ class Session:
                 f"the firmware on {self.link.port.name} is stale: it speaks protocol {version} and this edgekit "
                 f"speaks {VERSION}; flash it again"
             )
-        *numbers, fastest, fast = struct.unpack_from("<18I", reply, 4)
+        *numbers, fastest, fast = struct.unpack_from("<19I", reply, 4)
         bauds = tuple(baud for baud in (fastest, fast) if baud)
-        self.greeting = Greeting(*numbers, bauds, reply[76:].decode(errors="replace"))  # type: ignore[call-arg]
+        self.greeting = Greeting(*numbers, bauds, reply[80:].decode(errors="replace"))  # type: ignore[call-arg]
         self._speed_up()
         return self.greeting
 

@@ -1,15 +1,14 @@
 """The C that makes up a model: the runtime's files, and the model's own generated ones."""
 
-import re
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
-from edgekit.errors import InputError
 from edgekit.model import Model
 from edgekit.reference.listener import Listening
+from edgekit.reference.self_test import known_answer
 from edgekit_codegen import Struct, Symbol, c_identifier, render, render_constant
 
 FIRMWARE = Path(str(files("edgekit_firmware")))
@@ -26,14 +25,9 @@ def library_files(pattern: str = "*.[ch]") -> list[Path]:
 
 def model_files(model: Model, name: str = "model", spare: int = SPARE_LABELS) -> dict[str, str]:
     """`<name>.h` and `<name>.c`, which define the constant `name` with room for `spare` more labels."""
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in _RESERVED or name.startswith(("ek_", "edgekit")):
-        raise InputError(
-            f"{name!r} cannot name a model in C; use lower-case letters, digits and _, and no keyword"
-        )
     scorer, listening = model.scorer, Listening.design(model)
     capacity = max(1, len(model.labels) + (spare if scorer.template_bytes else 0))
-    state_bytes = _round_up(scorer.state_bytes(capacity))
-    workspace_bytes = _round_up(state_bytes + 4 * capacity + model.front_end.workspace_bytes)
+    state_bytes, workspace_bytes = model.state_bytes(capacity), model.workspace_bytes(capacity)
     labels = [
         Struct("ek_label", {"name": label, "data": data if isinstance(data, np.ndarray) else data.struct()})
         for label, data in model.templates.items()
@@ -51,6 +45,8 @@ def model_files(model: Model, name: str = "model", spare: int = SPARE_LABELS) ->
             "capacity": capacity,
             "hash": Symbol(f"0x{model.hash:08X}u"),
             "basis": Symbol(f"0x{model.basis:08X}u"),
+            "known_answer": Symbol(f"0x{known_answer(model):08X}u"),
+            "top_hz": int(model.high_hz),
             "template_bytes": scorer.template_bytes,
             "state_bytes": state_bytes,
             "workspace_bytes": workspace_bytes,
@@ -67,12 +63,18 @@ def model_files(model: Model, name: str = "model", spare: int = SPARE_LABELS) ->
         template_bytes=scorer.template_bytes,
         state_bytes=state_bytes,
         workspace_bytes=workspace_bytes,
-        listener_bytes=_round_up(listening.workspace_bytes(capacity)) if listening else 8,
+        listener_bytes=listening.workspace_bytes(capacity) if listening else 8,
     )
     return {
         f"{name}.h": header,
         f"{name}.c": render_constant(name, constant, f"{name}.h", f"ek_{scorer.name}.h"),
     }
+
+
+def c_name(name: str, kind: str = "model") -> str:
+    """`Home` → `home_model`, which clashes with no keyword and nothing in libc."""
+    word = c_identifier(name).lower().removesuffix(kind).rstrip("_")
+    return f"{word}_{kind}" if word[:1].isalpha() else f"{kind}_{word}".rstrip("_")
 
 
 def _label_names(labels: Iterable[str]) -> dict[str, str]:
@@ -84,15 +86,3 @@ def _label_names(labels: Iterable[str]) -> dict[str, str]:
             name += f"_{index}"
         names[name] = label
     return names
-
-
-def _round_up(size: int) -> int:
-    return -(-size // 8) * 8
-
-
-_RESERVED = frozenset(
-    """alignas alignof and asm auto bool break case catch char class const constexpr continue default delete do double
-    else enum explicit export extern false float for friend goto if inline int long main mutable namespace new not
-    nullptr operator or private protected public register restrict return short signed sizeof static struct switch
-    template this throw true try typedef typename union unsigned using virtual void volatile while xor""".split()
-)

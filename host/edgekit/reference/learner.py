@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from edgekit.errors import InputError
-from edgekit.reference.listener import LABELS, QUIET, STRANGER, WINDOW, Listener
+from edgekit.reference.listener import LABELS, QUIET, STRANGER, Listener
 from edgekit.reference.recognizer import Outcome, Recognizer
 from edgekit.reference.scorer import Frames
 
@@ -19,9 +19,8 @@ class Learner:
         self._speaker = QUIET
         self._lesson: list[Frames] = []
 
-    def __call__(self, listener: Listener) -> None:
-        state, age = listener.best[0]
-        if state == QUIET or age < WINDOW or state != self._speaker:
+    def __call__(self, listener: Listener, state: int) -> None:
+        if state == QUIET or state != self._speaker:
             self._speaker, self._lesson = state, []
             return
         self._lesson.append(listener.blocks[0])

@@ -10,15 +10,14 @@ import numpy as np
 from edgekit.errors import InputError
 from edgekit.reference.analysis import Analysis
 from edgekit.reference.recognizer import Outcome, Recognizer, Result
-from edgekit.reference.scorer import Frames
+from edgekit.reference.scorer import SCORE_ONE, Frames
 from edgekit_codegen import Struct, Symbol
 
-WINDOW = 7  # blocks scored together, on behalf of the middle one
-LAG = 7  # later windows that are heard before a block is decided
+LAG = 9  # later windows that are heard before a block is decided
+RING = LAG + 2  # blocks kept
 QUIET, STRANGER, LABELS = 0, 1, 2  # states; label i is LABELS + i
-_MIDDLE = WINDOW // 2
 _OLDEST_AGE = 255
-_BLOCK_SECONDS = 0.128  # a decision takes at most 1 + _MIDDLE + LAG blocks: 1.41 s
+_BLOCK_SECONDS = 0.128  # a decision takes at most RING blocks: 1.41 s
 _LESSON_SECONDS = 3.0
 
 
@@ -33,6 +32,8 @@ class Listening:
     limit: int
     quiet: int
     penalty: int
+    margin: int
+    hold: int
     lesson: int
     confidence: int
 
@@ -42,8 +43,10 @@ class Listening:
         scorer, rate = recognizer.scorer, recognizer.frames_per_second
         if scorer.name == "phrase":
             return None
-        # Other scorers' scales vary with the data, so for them only the best label and its side of the threshold count.
-        bias, limit, penalty = (0, 400, 800) if scorer.name == "voice" else (0, 2, 5)
+        if scorer.name == "voice":  # in Q12 deviations of a stranger's score
+            bias, limit, penalty, margin, hold = 6500, 16000, 12000, 2400, 10000
+        else:  # their scales vary with the data, so a window only votes for its best label
+            bias, limit, penalty, margin, hold = 1 << 30, 2, 6, 0, 0
         return cls(
             memo=scorer.name if scorer.memo_bytes else None,
             record_bytes=scorer.memo_bytes or 4 + 4 * -(-recognizer.front_end.dims // 2),
@@ -52,12 +55,14 @@ class Listening:
             limit=limit,
             quiet=-(-penalty // 3),  # so a pause of about six blocks ends a turn
             penalty=penalty,
+            margin=margin,
+            hold=hold,
             lesson=round(_LESSON_SECONDS * rate),
-            confidence=limit,
+            confidence=2 * SCORE_ONE,
         )
 
     def workspace_bytes(self, capacity: int) -> int:
-        return 8 * (LABELS + capacity) + WINDOW * self.block * self.record_bytes
+        return 8 * (LABELS + capacity) + RING * self.block * self.record_bytes
 
     def struct(self) -> Struct:
         return Struct("ek_listening", vars(self) | {"memo": self.memo and Symbol(f"&ek_{self.memo}_memo")})
@@ -79,16 +84,21 @@ class Path(NamedTuple):
 class Listener:
     """Follows one stream, in constant memory."""
 
-    def __init__(self, recognizer: Recognizer, on_step: "Callable[[Listener], None] | None" = None) -> None:
-        """`on_step` is a learner's: it runs after each window, and may replace `self.recognizer`."""
+    def __init__(
+        self, recognizer: Recognizer, on_step: "Callable[[Listener, int], None] | None" = None
+    ) -> None:
+        """`on_step` is a learner's: it runs on each block once its state is decided, and may replace `self.recognizer`."""
         how = Listening.design(recognizer)
         if how is None:
             raise InputError("a phrase model judges one utterance at a time; use `edgekit identify`")
         self.recognizer, self.how, self._on_step = recognizer, how, on_step
         self.scores = np.zeros(len(recognizer.labels), np.int32)  # the last ones computed
         self.best = deque([Path(QUIET, 0)] * (LAG + 1), LAG + 1)  # the newest first
-        self._nothing = Frames(np.zeros((0, recognizer.front_end.dims), np.int16), np.zeros(0, np.int32))
-        self.blocks = deque([self._nothing] * WINDOW, WINDOW)  # the oldest first
+        self._note = recognizer.scorer.noter()
+        self._nothing = self._note(
+            Frames(np.zeros((0, recognizer.front_end.dims), np.int16), np.zeros(0, np.int32))
+        )
+        self.blocks = deque([self._nothing] * RING, RING)  # the oldest first
         self.frames_heard = 0
         self._merits = np.zeros(LABELS + len(recognizer.labels), np.int64)
         self._ages = np.zeros_like(self._merits)
@@ -99,7 +109,7 @@ class Listener:
     def follow(self, analyses: Iterable[Analysis]) -> Iterator[Turn]:
         """Each turn as soon as it is decided, to the end of the stream."""
         for analysis in analyses:
-            frames, at = analysis.frames, 0
+            frames, at = self._note(analysis.frames), 0
             before = np.concatenate([[0], np.cumsum(analysis.passed)])
             while at < len(analysis.passed):
                 end = min(len(analysis.passed), at + self.how.block - self.frames_heard % self.how.block)
@@ -108,10 +118,8 @@ class Listener:
                 at = end
                 if self.frames_heard % self.how.block == 0:
                     yield from self._end_block()
-        for _ in range(_MIDDLE + bool(self._filling)):
+        for _ in range(bool(self._filling) + RING - 1):  # silence pushes the last blocks out
             yield from self._end_block()
-        while self._undecided > _MIDDLE:
-            yield from self._decide_block(self._undecided - _MIDDLE - 1)
 
     def judge(self, frames: Frames) -> Result:
         result = self.recognizer.decide(frames)
@@ -122,14 +130,13 @@ class Listener:
         self.blocks.append(Frames.join([self._nothing, *self._filling]))
         self._filling = []
         self._undecided += 1
-        if self._undecided > _MIDDLE:
-            self._extend_paths(
-                self.judge(Frames.join(self.blocks)).threshold if len(self.blocks[_MIDDLE]) else None
-            )
-            if self._on_step:
-                self._on_step(self)
-            if self._undecided > _MIDDLE + LAG:
-                yield from self._decide_block(LAG)
+        if self._undecided > 1:
+            self._extend_paths(self._score_blocks(2, 0) if len(self.blocks[-2]) else None)
+        if self._undecided == RING:
+            yield from self._decide_oldest_block()
+
+    def _score_blocks(self, oldest: int, newest: int) -> int | None:
+        return self.judge(Frames.join(list(self.blocks)[RING - 1 - oldest : RING - newest])).threshold
 
     def _extend_paths(self, threshold: int | None) -> None:
         how = self.how
@@ -146,13 +153,26 @@ class Listener:
         self._merits = merits - merits[state]
         self.best.appendleft(Path(state, int(self._ages[state])))
 
-    def _decide_block(self, back: int) -> Iterator[Turn]:
+    def _is_borne_out(self, state: int, newest: int) -> bool:
+        named = state == self._reported
+        if named and newest > 0:
+            return True
+        threshold = self._score_blocks(RING - 1, newest)
+        if threshold is None:
+            return named
+        return int(self.scores[state - LABELS]) >= threshold + self.how.margin - named * self.how.hold
+
+    def _decide_oldest_block(self) -> Iterator[Turn]:
         at = 0
-        while at + self.best[at].age <= back:
+        while at + self.best[at].age <= LAG:
             at += self.best[at].age
         state = self.best[at].state
+        if state >= LABELS and not self._is_borne_out(state, at and at + 1):
+            state = STRANGER
         if state != self._reported:
             self._reported = state
             yield Turn(self._frame, list(Outcome)[min(state, LABELS)], max(state - LABELS, -1))
+        if self._on_step:
+            self._on_step(self, state)
         self._frame += self.how.block
         self._undecided -= 1

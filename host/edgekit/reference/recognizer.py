@@ -35,6 +35,11 @@ class Result:
     raw_scores: NDArray[np.int32]
 
     @property
+    def closest(self) -> str | None:
+        """The label with the best score, whatever the threshold says."""
+        return self.labels[self.raw_scores.argmax()] if self.frames and self.labels else None
+
+    @property
     def scores(self) -> dict[str, float]:
         """Label → score, higher is closer; empty if no frame was scored."""
         return (
@@ -58,6 +63,13 @@ class Recognizer:
     @property
     def frames_per_second(self) -> float:
         return self.front_end.rate / self.front_end.hop
+
+    def state_bytes(self, capacity: int) -> int:
+        """The scorer's share of the device's workspace, with room for `capacity` labels."""
+        return -(-self.scorer.state_bytes(capacity) // 8) * 8
+
+    def workspace_bytes(self, capacity: int) -> int:
+        return self.state_bytes(capacity) + 4 * capacity + self.front_end.workspace_bytes
 
     def analyse(self, audio: Audio) -> Analysis:
         """Levels, gate decisions and features of mono int16 samples at `front_end.rate`."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from edgekit.tables import Tables
 
 SCORE_ONE = 4096  # scores and thresholds are Q12
+NOT_SPEECH = 2**31 - 1  # the C for a threshold of None
 MAX_FRAMES = 1 << 24  # a decision weighs no more
 
 Template = TypeVar("Template", bound=Tables | NDArray[Any])
@@ -28,9 +29,12 @@ class Frames:
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Frames":
         return Frames(self.features[rows], self.levels[rows])
 
-    @classmethod
-    def join(cls, parts: Sequence["Frames"]) -> "Frames":
-        return cls(np.concatenate([p.features for p in parts]), np.concatenate([p.levels for p in parts]))
+    @staticmethod
+    def join(parts: Sequence["Frames"]) -> "Frames":
+        """The frames of at least one part, of the parts' own class."""
+        return type(parts[0])(
+            np.concatenate([p.features for p in parts]), np.concatenate([p.levels for p in parts])
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,10 @@ class Scorer(Tables, Generic[Template]):
     def basis(self) -> object:
         """The tables that give a template its meaning: all but those, such as thresholds, that may change freely."""
         return self
+
+    def noter(self) -> Callable[[Frames], Frames]:
+        """The twin of the memo's `note`, for one stream. What it returns stands in for frames anywhere."""
+        return lambda frames: frames
 
     def make_template(self, frames: Frames) -> NDArray[np.uint8] | None:
         """The twin of the enroller's `write`; None where its `ready` is false."""

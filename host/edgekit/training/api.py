@@ -62,6 +62,8 @@ def enroll(
     _check_headers(paths)
     job = Job(Recipe.from_table(model.recipe), {label: paths}, seed, progress=progress)
     takes = job.read_labels(model.front_end)[label]
+    for recording in job.recordings.values():
+        model.check_band(recording)
     return _finish(job, _method(job.recipe).enrol(model, label, takes, seed), model.notes)
 
 
@@ -119,11 +121,12 @@ def _mostly_narrowband(paths: list[Path], rate: int) -> bool:
 
 
 def _finish(job: Job, trained: Recognizer, earlier_notes: Any) -> Model:
+    method_notes = trained.notes if isinstance(trained, Model) else job.notes
     notes = {
         label: {
-            "seconds": round(sum(map(len, takes)) / job.frames_per_second, 2),
+            "seconds": round(job.seconds(takes), 2),
             "recordings": [job.recordings[path].fingerprint for path in job.data[label]],
-            **job.notes.get(label, {}),
+            **method_notes.get(label, {}),
         }
         for label, takes in job.takes.items()
     }

@@ -52,6 +52,9 @@ class Job:
     def gate(self) -> Gate:
         return Gate.design(self.recipe.gate, self.frames_per_second)
 
+    def seconds(self, takes: list[Frames]) -> float:
+        return sum(map(len, takes)) / self.frames_per_second
+
     def read(self, data: Dataset, front_end: FrontEnd, stage: Stage | None = None) -> Takes:
         """The gated frames of every recording in `data`. See `analyse` for `stage`."""
         paths = [path for paths in data.values() for path in paths]
@@ -67,9 +70,7 @@ class Job:
     def read_labels(self, front_end: FrontEnd, stage: Stage | None = None) -> Takes:
         """`read` for the labels to be enrolled, refusing any with too little speech."""
         self.takes = self.read(self.data, front_end, stage)
-        seconds = {
-            label: sum(map(len, takes)) / self.frames_per_second for label, takes in self.takes.items()
-        }
+        seconds = {label: self.seconds(takes) for label, takes in self.takes.items()}
         least = self.recipe.min_seconds
         short = [
             f"{label} has {amount:.1f} s" for label, amount in seconds.items() if amount < least or not amount

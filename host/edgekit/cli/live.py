@@ -1,0 +1,154 @@
+"""Commands that take audio as it happens."""
+
+import signal
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import edgekit
+from edgekit.cli import options
+from edgekit.cli.console import print_json, tell
+
+if TYPE_CHECKING:
+    from edgekit.device.session import Session
+    from edgekit.reference.analysis import Samples
+
+_from_board = click.option("--port", help="Use the microphone of the board on this serial port.")
+
+
+@click.command()
+@click.argument("data", type=options.PATH)
+@click.argument("label")
+@options.seconds
+@click.option("--any-sound", is_flag=True, help="Count every second, not only speech.")
+@_from_board
+@options.device
+def record(
+    data: Path, label: str, seconds: float, any_sound: bool, port: str | None, device: str | None
+) -> None:
+    """Record LABEL from a microphone into DATA. Ctrl-C ends early and keeps the recording."""
+    from edgekit.device.ports import open_session
+    from edgekit.live.recording import label_folder
+
+    folder = label_folder(data, label)
+    with ExitStack() as stack:
+        session = stack.enter_context(open_session(port)) if port else None
+        rate = session.greeting.rate if session else 16000
+        click.echo(f"Wrote {record_into(folder, rate, seconds, session, device, any_sound)}.")
+
+
+def record_into(
+    folder: Path,
+    rate: int,
+    seconds: float,
+    session: "Session | None",
+    device: str | None,
+    any_sound: bool = False,
+) -> Path:
+    """Record with a meter on show, from the board's microphone if there is a `session`."""
+    from edgekit.cli.bars import Bars, level_meter
+    from edgekit.live import microphones, recording
+
+    blocks = (
+        microphones.board(session, rate, Bars()) if session else microphones.workstation(rate, device, Bars())
+    )
+    tell("Recording." if any_sound else "Recording: talk, or read aloud, as you normally would.")
+    with closing(blocks), level_meter(seconds) as show:
+        samples, meter = recording.capture(blocks, rate, seconds, any_sound=any_sound, watch=show)
+    tell(
+        f"Heard {meter.speech_seconds:.1f} s of {'sound' if any_sound else 'speech'} in {meter.seconds:.1f} s."
+    )
+    if meter.clipped:
+        tell(f"Clipping: {meter.clipped} samples reached full scale. Turn the gain down or move back.")
+    return recording.save(folder, samples, rate)
+
+
+@click.command()
+@options.model
+@click.argument(
+    "file",
+    metavar="[FILE|-]",
+    type=click.Path(path_type=Path, allow_dash=True, readable=False),
+    required=False,
+)
+@click.option(
+    "--rate",
+    type=click.IntRange(1000, 768000),
+    help="Standard input is raw mono 16-bit at this rate, not WAV.",
+)
+@click.option(
+    "--learn", is_flag=True, help="Name strangers who speak for long enough, and adapt to known voices."
+)
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="MODEL", help="With --learn, save what was learned."
+)
+@_from_board
+@options.device
+@options.as_json
+def listen(
+    model_path: Path,
+    file: Path | None,
+    rate: int | None,
+    learn: bool,
+    output: Path | None,
+    port: str | None,
+    device: str | None,
+    as_json: bool,
+) -> None:
+    """Say who speaks when, in a file, standard input or (by default) the microphone."""
+    from edgekit import audio, files
+    from edgekit.cli.bars import Bars
+    from edgekit.device.ports import open_session
+    from edgekit.live import microphones
+
+    is_pipe = str(file) == "-"
+    if (file and (port or device)) or (rate and not is_pipe) or (output and not learn):
+        raise click.UsageError(
+            "give one of FILE, --port and --device; --rate goes with -, and -o with --learn"
+        )
+    if output:
+        files.check_writable(output)
+    model = edgekit.Model.load(model_path)
+    with ExitStack() as stack:
+        if port:
+            session = stack.enter_context(open_session(port))
+            if session.greeting.enrolled:
+                model = edgekit.with_enrolments(session, model)
+            source: Iterable[Samples] = _until_interrupted(
+                microphones.board(session, model.front_end.rate, Bars())
+            )
+        elif not file:
+            source = _until_interrupted(microphones.workstation(model.front_end.rate, device, Bars()))
+        else:
+            source = (
+                audio.Pipe(model.front_end.rate, model.high_hz, rate) if is_pipe else model.recording(file)
+            )
+        conversation = edgekit.Conversation(model, source, learn=learn)
+        if not file:
+            tell("Listening. Ctrl-C stops.")
+        if as_json:
+            for segment in conversation.segments():
+                print_json(asdict(segment))
+        else:
+            for turn in conversation.turns():
+                click.echo(f"{turn.start:8.2f} s  {turn.label or turn.outcome}")
+    if output:
+        conversation.model.save(output)
+        tell(f"Wrote {output}: {len(conversation.model.labels)} labels.")
+
+
+def _until_interrupted(blocks: Iterable["Samples"]) -> Iterator["Samples"]:
+    """Ctrl-C ends the stream, so that its last segment is still reported."""
+    interrupts: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        for block in blocks:
+            if interrupts:
+                return
+            yield block
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,120 @@
+"""Running the reference on files."""
+
+from pathlib import Path
+
+import click
+
+import edgekit
+from edgekit.cli import options
+from edgekit.cli.console import complain, print_json, print_table, tell
+from edgekit.errors import InputError
+
+
+@click.command()
+@options.model
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
+@options.as_json
+def identify(model_path: Path, files: tuple[Path, ...], as_json: bool) -> None:
+    """Say who speaks in each file, exactly as the board would."""
+    from edgekit import dataset
+    from edgekit.progress import in_parallel
+    from edgekit.reference.recognizer import Result
+    from edgekit.reference.scorer import SCORE_ONE
+
+    def attempt(path: Path) -> Result | InputError:
+        try:
+            return model.identify_file(path)
+        except InputError as error:
+            return error
+
+    model, paths, failed = edgekit.Model.load(model_path), dataset.recordings(files), False
+    for path, result in zip(paths, in_parallel(attempt, paths), strict=True):
+        if isinstance(result, InputError):
+            complain(result)
+            failed = True
+            continue
+        threshold = None if result.threshold is None else result.threshold / SCORE_ONE
+        if as_json:
+            fields = {
+                "outcome": result.outcome,
+                "label": result.label,
+                "scores": result.scores,
+                "threshold": threshold,
+            }
+            print_json({"file": str(path), **fields})
+        elif threshold is None or result.closest is None:
+            click.echo(f"{path}: {result.outcome}")
+        else:
+            whose = "score" if result.label else "best score"
+            detail = f"{whose} {result.scores[result.closest]:.2f}, threshold {threshold:.2f}"
+            click.echo(f"{path}: {result.label or result.outcome} ({detail})")
+    if failed:
+        raise click.exceptions.Exit(InputError.status)
+
+
+@click.command()
+@options.model
+@click.argument("data", metavar="DATA...", nargs=-1, required=True, type=options.PATH)
+@click.option(
+    "--channel", type=click.Choice(["telephone", "room", "noise"]), help="Simulate this on each recording."
+)
+@click.option("--report", type=options.PATH, metavar="FILE.html", help="Also write a page of plots.")
+@options.seed
+@options.as_json
+def evaluate(
+    model_path: Path,
+    data: tuple[Path, ...],
+    channel: str | None,
+    report: Path | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Measure error rates. A label that the model lacks is a stranger."""
+    from edgekit import files
+    from edgekit.cli.bars import Bars
+    from edgekit.evaluation.rates import RATES
+
+    model = edgekit.Model.load(model_path)
+    if report:
+        files.check_writable(report)
+    evaluation = edgekit.evaluate(
+        model, data, channel=channel, detailed=bool(report), seed=seed, progress=Bars()
+    )
+    summary = evaluation.summary()
+    if as_json:
+        print_json(summary)
+    else:
+        counts = [
+            ("Recordings of members", summary["members"]),
+            ("Recordings of strangers", summary["strangers"]),
+        ]
+        print_table(
+            counts
+            + [(words, f"{summary[key]:.1%}") for key, words in RATES.items() if summary[key] is not None]
+        )
+    if report:
+        through = f", through a simulated {channel} channel" if channel else ""
+        edgekit.write_report(
+            report, model, evaluation, f"{model_path.name} on {', '.join(map(str, data))}{through}"
+        )
+        tell(f"Wrote {report}.")
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="OUT.npy", help="int16, a row per frame."
+)
+@click.option("--model", "model_path", type=options.PATH, help="Use this model's front end, not plain MFCCs.")
+@click.option("--speech-only", is_flag=True, help="Leave out the frames that the gate stops.")
+def features(file: Path, output: Path, model_path: Path | None, speech_only: bool) -> None:
+    """Write the device's features of a recording."""
+    from edgekit import files
+    from edgekit.extraction import read_features, save_features
+
+    files.check_writable(output)
+    rows = read_features(
+        file, edgekit.Model.load(model_path) if model_path else None, speech_only=speech_only
+    )
+    save_features(output, rows)
+    click.echo(f"Wrote {output}: {rows.shape[0]} frames of {rows.shape[1]} features.")

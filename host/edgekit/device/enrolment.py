@@ -1,0 +1,60 @@
+"""Enrolling and forgetting in a board's own flash."""
+
+from collections.abc import Iterable
+from os import PathLike
+
+from edgekit import audio, dataset
+from edgekit.device.session import Ability, Mode, Session
+from edgekit.errors import InputError
+from edgekit.model import clean_label
+from edgekit.progress import QUIET, Progress
+
+_NAME_BYTES = 39  # EK_NAME_BYTES, less the terminator
+
+
+def enroll_on_board(
+    session: Session, label: str, files: Iterable[str | PathLike[str]], progress: Progress = QUIET
+) -> None:
+    """Stream files or folders of one person's speech; the board makes the template and stores it."""
+    label, rate = check_enrolment(session, label), session.greeting.rate
+    recordings = [audio.Recording(path, rate, session.greeting.top_hz) for path in dataset.recordings(files)]
+    for recording in recordings:  # find any fault before the board is touched
+        recording.scan()
+        if recording.lacks_its_band:
+            raise recording.narrowband_error()
+
+    def run() -> None:
+        session.start()
+        for recording in progress.track("Enrolling", recordings, len(recordings)):
+            session.send(recording, session.start(Mode.NEXT_TAKE))
+        session.enroll(label)
+
+    session.whole(run)
+
+
+def forget_on_board(session: Session, label: str) -> None:
+    """Erase every template of that name from the board's store."""
+    label = check_enrolment(session, label)
+    session.whole(lambda: session.forget(label))
+
+
+def labels_on_board(session: Session) -> list[str]:
+    """Everyone whom the board can name: its model's labels, then those enrolled on it."""
+
+    def read() -> list[str]:
+        session.start()
+        return [session.label(index) for index in range(session.greet().labels)]
+
+    return session.whole(read)
+
+
+def check_enrolment(session: Session, label: str) -> str:
+    """The label as the board will store it, if the board can."""
+    if not session.greeting.abilities & Ability.ENROLL:
+        raise InputError(
+            f"{session.greeting.board} cannot enrol: that needs a store, and a voice or telephone model"
+        )
+    label = clean_label(label)
+    if len(label.encode()) > _NAME_BYTES:
+        raise InputError(f"a name enrolled on a board has at most {_NAME_BYTES} bytes of UTF-8; shorten it")
+    return label

@@ -1,0 +1,95 @@
+"""Build, program, and confirm over the serial port that the new model runs."""
+
+import time
+from os import PathLike
+from pathlib import Path
+
+from edgekit.device import drives, probes
+from edgekit.device.boards import Board
+from edgekit.device.build import Image, build
+from edgekit.device.connect import check_model
+from edgekit.device.link import NoAnswer
+from edgekit.device.ports import open_port
+from edgekit.device.session import Greeting, Session
+from edgekit.device.sources import SPARE_LABELS
+from edgekit.device.toolchain import Compiler
+from edgekit.errors import BoardError, InputError
+from edgekit.model import Model
+from edgekit.progress import QUIET, Progress
+
+_BOOT_SECONDS = 15  # a drive programs the chip after the copy returns
+
+
+def flash(
+    model: Model,
+    board: str | PathLike[str] | Board,
+    *,
+    probe: str | None = None,
+    port: str | None = None,
+    drive: bool | Path = False,
+    erase: bool = False,
+    compiler: Compiler = "clang",
+    spare: int = SPARE_LABELS,
+    progress: Progress = QUIET,
+) -> tuple[str, Greeting]:
+    """Program a board through its probe or, with `drive`, its USB drive. Returns its port and its greeting.
+
+    Enrolments on the board are kept unless `erase` is given.
+    """
+    board = Board.load(board)
+    if not board.probe:
+        raise InputError(f"{board.name} has no probe to flash it with; `edgekit hil` runs an emulated board")
+    mount = None
+    if drive:
+        mount, probe = drives.find(board, drive if isinstance(drive, Path) else None)
+    found = None if mount and port else probes.find(board, probe)
+    port = port or (found and found.port)
+    if not port:
+        raise BoardError("cannot tell which serial port is the board's; give it with --port")
+    image = build(model, board, compiler=compiler, spare=spare)
+    with open_port(port):  # a busy port is better found before the old firmware is gone
+        pass
+    progress.note(f"Writing {image.flash_bytes:,} bytes to {board.name}.")
+    if mount:
+        _copy(image, mount, port, erase)
+    elif found:
+        probes.program(image, found, erase=erase)
+    return port, _confirm(model, port, mount, progress)
+
+
+def _copy(image: Image, mount: Path, port: str, erase: bool) -> None:
+    if not erase:
+        with open_port(port) as link:
+            try:
+                greeting = Session(link).greeting
+            except NoAnswer:  # other firmware, so no enrolments
+                greeting = None
+        if greeting and greeting.enrolled + greeting.unusable:
+            raise InputError(
+                "copying to the drive erases the whole chip, and the board holds enrolments; leave --drive out "
+                "to keep them, or save them with `edgekit pull` and add --erase"
+            )
+    drives.program(image, mount)
+
+
+def _confirm(model: Model, port: str, mount: Path | None, progress: Progress) -> Greeting:
+    deadline = time.monotonic() + _BOOT_SECONDS
+    while True:
+        try:
+            with open_port(port) as link:
+                session = Session(link)
+                check_model(session, model)
+            break
+        except BoardError as error:
+            if time.monotonic() > deadline:
+                cause = (mount and drives.failure(mount)) or error
+                raise BoardError(
+                    f"the board was programmed, but the new model does not run: {cause}"
+                ) from error
+            time.sleep(0.5)
+    if session.greeting.unusable:
+        progress.note(
+            f"{session.greeting.unusable} enrolments on the board were made under another background model or do "
+            "not fit. They are kept but not scored: enrol those people again, or flash the earlier model."
+        )
+    return session.greeting

@@ -1,0 +1,121 @@
+"""Finding a board's debug probe and serial port, and programming through pyOCD."""
+
+import logging
+import tempfile
+from dataclasses import dataclass
+from typing import Any
+
+from pyocd.core import exceptions
+from pyocd.core.helpers import ConnectHelper
+from pyocd.core.session import Session
+from pyocd.flash.loader import FlashLoader
+from serial.tools.list_ports import comports
+
+from edgekit.device.boards import Board, names
+from edgekit.device.build import Image
+from edgekit.errors import BoardError, InputError
+
+_PERMISSIONS = (
+    "on Linux, install pyOCD's udev rules and plug the board in again; a J-Link needs SEGGER's software"
+)
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A probe, or the serial port of a known board whose probe is out of reach."""
+
+    id: str
+    board: str | None
+    port: str | None
+    probe: Any = None
+
+
+def attached() -> list[Attached]:
+    logging.getLogger("pyocd").setLevel(logging.CRITICAL + 1)  # its failures are raised too
+    probes = {probe.unique_id: probe for probe in ConnectHelper.get_all_connected_probes(blocking=False)}
+    ports = {
+        _plain(port.serial_number): port.device
+        for port in sorted(comports(), reverse=True)
+        if port.serial_number
+    }
+    found = [Attached(id, board_of(id), ports.pop(_plain(id), None), probe) for id, probe in probes.items()]
+    return found + [Attached(id, board, port) for id, port in ports.items() if (board := board_of(id))]
+
+
+def board_of(id: str) -> str | None:
+    """The bundled board whose own probe has such a serial number."""
+    return next((name for name in names() if is_own_probe(Board.load(name), id)), None)
+
+
+def is_own_probe(board: Board, id: str) -> bool:
+    return bool(board.probe) and any(_plain(id).startswith(_plain(start)) for start in board.probe.ids)  # type: ignore[union-attr]
+
+
+def find(board: Board, wanted: str | None) -> Attached:
+    """The one attached probe that could be this board's, among those whose id contains `wanted`."""
+    found = [each for each in attached() if (wanted or "").lower() in each.id.lower()]
+    fitting = [each for each in found if is_own_probe(board, each.id)] or [
+        each for each in found if not each.board
+    ]
+    if not found:
+        raise BoardError(
+            f"no probe {f'matches {wanted}' if wanted else 'is attached'}; "
+            f"check that the cable carries data, and that `edgekit boards` lists it ({_PERMISSIONS})"
+        )
+    if not fitting:
+        raise InputError(
+            f"the attached board is a {found[0].board}, not a {board.name}; use --board {found[0].board}"
+        )
+    if len(fitting) > 1:
+        raise InputError(
+            f"several probes are attached; choose with --probe: {', '.join(e.id for e in fitting)}"
+        )
+    return fitting[0]
+
+
+def program(image: Image, found: Attached, *, erase: bool) -> None:
+    """Write the image's own sectors. Only with `erase` is the whole chip erased, which also unlocks it."""
+    board, chip = image.board, image.board.probe
+    assert chip
+    if not found.probe:
+        raise BoardError(
+            f"the board is on {found.port}, but its probe is out of reach: {_PERMISSIONS}; or use --drive"
+        )
+    locked = BoardError(
+        "the chip is locked. --erase unlocks it by erasing everything on it, enrolments included"
+    )
+    with (
+        tempfile.TemporaryDirectory() as nowhere
+    ):  # pyOCD runs any script that it finds in its project folder
+        options = {
+            "target_override": chip.target,
+            "auto_unlock": erase,
+            "project_dir": nowhere,
+            "no_config": True,
+        }
+        try:
+            with Session(found.probe, options=options | {"hide_programming_progress": True}) as session:
+                if session.target.is_locked():
+                    raise locked
+                if session.target.read32(chip.chip.address) & chip.chip.mask != chip.chip.value:
+                    raise InputError(
+                        f"the attached chip is not {board.name}'s {chip.target}; nothing was written"
+                    )
+                loader = FlashLoader(session, chip_erase="chip" if erase else "sector")
+                loader.add_data(board.flash.address, image.binary).commit()
+                session.target.reset()
+        except exceptions.TargetSupportError as error:
+            raise InputError(f"pyOCD does not know the chip: {error}") from error
+        except (exceptions.ProbeError, OSError) as error:
+            raise BoardError(
+                f"cannot use the probe ({error}); close any debugger that has it; {_PERMISSIONS}"
+            ) from error
+        except (exceptions.Error, LookupError) as error:
+            raise BoardError(
+                f"programming failed ({error}). Check the board and its power; perhaps {locked}"
+            ) from error
+
+
+def _plain(id: str) -> str:
+    """USB pads a J-Link's number with zeros, and Windows changes the case."""
+    return id.lower().removeprefix("000").removeprefix("00")

@@ -1,0 +1,1 @@
+"""Audio as it happens: microphones, recording, and following a conversation."""
