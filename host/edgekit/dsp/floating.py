@@ -11,7 +11,7 @@ _BLOCK = 1024  # frames at once, which bounds the memory used
 
 
 def cepstra(settings: Settings, samples: NDArray[np.int16]) -> NDArray[np.float64]:
-    """What `FrontEnd.design(settings).features(samples)` stands for, with no table rounded: (frames, cepstra)."""
+    """What the default features stand for, with no table rounded: (frames, cepstra)."""
     bins, corners = np.arange(spectrum.fft_size(settings.frame) // 2), settings.corner_bins
     filters = np.array([np.interp(bins, corners[i : i + 3], [0, 1, 0]) for i in range(settings.filters)])
     frames = FrontEnd.design(settings).frames(samples)

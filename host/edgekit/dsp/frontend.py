@@ -72,7 +72,7 @@ def dct(settings: Settings) -> NDArray[np.float64]:
 
 
 def default_projection(settings: Settings) -> NDArray[np.float64]:
-    """The DCT in feature units. Cepstrum 0 would not fit, so it is 64 times the mean natural-log power instead."""
+    """The DCT in feature units. Cepstrum 0 would not fit, so it is 64 × the mean natural-log power."""
     projection = CEPSTRUM_SCALE * dct(settings)
     if settings.first == 0:
         projection[0] = 64 / settings.filters
@@ -98,16 +98,17 @@ class FrontEnd(Tables):
             and self.projection.input_limit >= _LOG_MEL_LIMIT,
             "the front end's tables do not belong together",
         )
+        columns = self.projection.weights.shape[1]
         _require(
-            self.projection.weights.shape[1] == self.filters,
-            f"the projection has {self.projection.weights.shape[1]} columns; give one per filter, {self.filters}",
+            columns == self.filters,
+            f"the projection has {columns} columns; give one per filter, {self.filters}",
         )
 
     @classmethod
     def design(
         cls, settings: Settings, projection: ArrayLike | None = None, offset: ArrayLike | None = None
     ) -> "FrontEnd":
-        """Features = projection (dims, filters) @ natural-log mel power + offset (dims,), in feature units."""
+        """Features = projection (dims, filters) @ natural-log mel power + offset (dims,)."""
         real = default_projection(settings) if projection is None else np.asarray(projection, np.float64)
         return cls(
             settings.rate,
@@ -128,7 +129,7 @@ class FrontEnd(Tables):
 
     @property
     def workspace_bytes(self) -> int:
-        """What `ek_framer_init` needs: the spectrum, the log mel powers, and the samples after 8 bytes of history."""
+        """What `ek_framer_init` needs: the spectrum, a word per filter, 8 spare bytes, and the samples."""
         return 4 * spectrum.fft_size(self.frame) + 32 * -(-self.filters // 8) + 8
 
     def frames(self, samples: NDArray[np.int16]) -> NDArray[np.int16]:

@@ -44,7 +44,7 @@ class Gaussians(Tables):
 
     @classmethod
     def quantise(cls, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> "Gaussians":
-        """The mixture of `weights` (components,), `means` and `variances` (components, dims), in feature units."""
+        """From `weights` (components,), and `means` and `variances` (components, dims) in feature units."""
         weights, means, variances = (np.asarray(a, np.float64) for a in (weights, means, variances))
         if (
             means.ndim != 2

@@ -15,28 +15,24 @@ _STOPPER = -(2**30)  # nearer than any word
 
 def fft(plan: Plan) -> Struct:
     """The `ek_fft` of `spectrum*.c`."""
-    radices = [4] * len(plan.radix4) + [2] * (plan.radix2 is not None)
-    targets = 16 * np.argsort(np.arange(plan.points // 4).reshape(radices).T.ravel())  # bytes; digit-reversed
-    weights = plan.window.reshape(4, -1, 2)  # quarter of the frame, butterfly, sample
-    window = {
-        "EK_CORE_MVE": np.hstack([_side_by_side(weights.reshape(4, -1, 8)), targets.reshape(-1, 4)]).astype(
-            np.int16
-        ),
-        "EK_CORE_DSP": np.column_stack([_words(weights).T, targets]).astype(np.int32),
-        "EK_CORE_V6M": np.dstack([weights, targets + 4 * np.arange(4)[:, None]]).astype(np.int16),
-        "": np.column_stack([_side_by_side(2 * weights), targets]).astype(np.uint16),
-    }
     by_one = np.vstack([w.T.reshape(-1, 2) for w in plan.radix4])
     by_four = np.vstack([w.reshape(2, 3, -1, 4).transpose(2, 1, 3, 0).reshape(-1, 2) for w in plan.radix4])
-    radix4 = _twiddles(by_four, by_one, radix4_twiddles(64).T)
-    radix2 = None if plan.radix2 is None else _twiddles(*[plan.radix2.T] * 3)
-    split = {
+    split: dict[str, Table] = {
         "EK_CORE_MVE || EK_CORE_DSP": plan.split.T.astype(np.int16),
         "EK_CORE_V6M": (-plan.split.T.cumsum(axis=1)).astype(np.uint16),
         "": plan.split.T.astype(np.int32),
     }
-    tables = {"window": Variants(window), "radix4": radix4, "radix2": radix2, "split": Variants(split)}
-    return Struct("ek_fft", {"points": plan.points, "log_gain": plan.log_gain, **tables})
+    return Struct(
+        "ek_fft",
+        {
+            "points": plan.points,
+            "log_gain": plan.log_gain,
+            "window": _window(plan),
+            "radix4": _twiddles(by_four, by_one, radix4_twiddles(64).T),  # narrower passes stride over these
+            "radix2": None if plan.radix2 is None else _twiddles(*[plan.radix2.T] * 3),
+            "split": Variants(split),
+        },
+    )
 
 
 def filterbank(edges: Table, slopes: Table, weights: Table) -> Struct:
@@ -66,7 +62,7 @@ def filterbank(edges: Table, slopes: Table, weights: Table) -> Struct:
 
 
 def matrix(weights: Table, bias: Table, shift: int) -> Struct:
-    """The `ek_matrix` of `matrix.c` and `vectors_mve.c`."""
+    """The `ek_matrix` of `matrix*.c`."""
     rows, columns = weights.shape
     padded = _padded(weights, 4, 8)
     return Struct(
@@ -82,7 +78,7 @@ def matrix(weights: Table, bias: Table, shift: int) -> Struct:
 
 
 def codebook(words: Table) -> Struct:
-    """The `ek_codebook` of `search.c` and `vectors_mve.c`."""
+    """The `ek_codebook` of `search*.c`."""
     size, dims = words.shape
     words = _padded(words, 1, 8).astype(np.int64)
     filled = np.pad(words, [(0, -size % 4), (0, 0)], "edge")
@@ -96,7 +92,7 @@ def codebook(words: Table) -> Struct:
 
 
 def gaussians(means: Table, scales: Table, peaks: Table, shift: int) -> Struct:
-    """The `ek_gaussians` of `gaussians.c` and `vectors_mve.c`."""
+    """The `ek_gaussians` of `gaussians*.c`."""
     size, dims = means.shape
     eights = [_padded(table, 1, 8).reshape(-1, 8) for table in (means, scales)]
     means, scales = (_padded(table, 1, 4).reshape(-1, 2).astype(np.int32) for table in (means, scales))
@@ -107,6 +103,22 @@ def gaussians(means: Table, scales: Table, peaks: Table, shift: int) -> Struct:
     }
     fields = {"size": size, "dims": dims, "shift": shift}
     return Struct("ek_gaussians", {**fields, "table": Variants(layouts), "peaks": peaks})
+
+
+def _window(plan: Plan) -> Variants:
+    """The window's weights, among the byte offsets that put the first pass in digit-reversed order."""
+    radices = [4] * len(plan.radix4) + [2] * (plan.radix2 is not None)
+    targets = 16 * np.argsort(np.arange(plan.points // 4).reshape(radices).T.ravel())
+    weights = plan.window.reshape(4, -1, 2)  # quarter of the frame, butterfly, sample
+    vectors = _side_by_side(weights.reshape(4, -1, 8))
+    return Variants(
+        {
+            "EK_CORE_MVE": np.hstack([vectors, targets.reshape(-1, 4)]).astype(np.int16),
+            "EK_CORE_DSP": np.column_stack([_words(weights).T, targets]).astype(np.int32),
+            "EK_CORE_V6M": np.dstack([weights, targets + 4 * np.arange(4)[:, None]]).astype(np.int16),
+            "": np.column_stack([_side_by_side(2 * weights), targets]).astype(np.uint16),
+        }
+    )
 
 
 def _twiddles(helium: Table, dsp: Table, scalar: Table) -> Variants:

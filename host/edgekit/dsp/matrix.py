@@ -35,12 +35,12 @@ class Matrix(Tables):
     def quantise(
         cls, matrix: ArrayLike, offset: ArrayLike | None = None, input_limit: int = fixed.FEATURE_LIMIT
     ) -> "Matrix":
-        """The most precise form of x → matrix @ x + offset that cannot overflow. `matrix` is (rows, columns)."""
+        """The most precise form of x → matrix (rows, columns) @ x + offset that cannot overflow."""
         real = np.asarray(matrix, np.float64)
         constant = np.zeros(real.shape[:1]) if offset is None else np.asarray(offset, np.float64)
         _check_shapes(real, constant)
         for shift in range(_MAX_SHIFT, -1, -1):
-            # Rounding the running sum keeps each row's total, so a row that ignores a common level still does.
+            # Rounding the running sum keeps each row's total, so a row that ignores the level still does.
             weights = np.diff(np.rint(np.cumsum(real, axis=1) * 2.0**shift), axis=1, prepend=0)
             bias = np.rint(constant * 2.0**shift) + (1 << shift >> 1)
             if _fits(weights, bias, input_limit):

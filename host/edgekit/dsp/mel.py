@@ -22,7 +22,7 @@ def corners(low_hz: float, high_hz: float, filters: int) -> NDArray[np.float64]:
 
 @dataclass(frozen=True, eq=False)
 class Filterbank(Tables):
-    """Filter i rises over bins edges[i]:edges[i + 1] and falls over the next stretch, as filter i + 1 rises."""
+    """Filter i rises over bins edges[i]:edges[i + 1], and falls while filter i + 1 rises."""
 
     edges: NDArray[np.uint16]  # (filters + 2,)
     slopes: NDArray[np.uint8]  # the rising weight of each bin from edges[0] to edges[-1], Q8
@@ -36,7 +36,8 @@ class Filterbank(Tables):
             raise InputError("the mel filters' edges and slopes do not agree")
         if not self.weights.any(axis=1).all():
             raise InputError(
-                "a mel filter is so narrow that it holds no FFT bin; use fewer filters, a wider band or a longer frame"
+                "a mel filter is so narrow that it holds no FFT bin; "
+                "use fewer filters, a wider band or a longer frame"
             )
 
     @classmethod

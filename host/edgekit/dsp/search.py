@@ -33,7 +33,7 @@ class Codebook(Tables):
         return cls(fixed.to_features(vectors, "codewords"))
 
     def nearest(self, features: NDArray[np.integer[Any]]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
-        """For each row of `features`, its nearest word (the first of equals) and the squared distance to it."""
+        """Each row's nearest word (the first of equals), and the squared distance to it."""
         fixed.check_vectors(features, self.words.shape[1], "features")
         index, distance = np.empty(len(features), np.intp), np.empty(len(features), np.int32)
         step = _CELLS // len(self.words) + 64

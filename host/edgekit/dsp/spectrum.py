@@ -1,7 +1,7 @@
 """From a frame of samples to its power spectrum, in 16 bits. The twin of `frontend.c` and `spectrum.c`.
 
-A frame is scaled so that its pre-emphasised samples, taken as one vector, are shorter than 2^15. No pass of the FFT
-lengthens that vector, so nothing overflows, and nothing is scaled down for a peak that never comes.
+A frame is scaled so that its pre-emphasised samples, taken as one vector, are shorter than 2^15. No pass of
+the FFT lengthens that vector, so nothing overflows, and nothing is scaled down for a peak that never comes.
 Arrays here have frames on their last axis.
 """
 
@@ -59,7 +59,7 @@ def plan(frame: int) -> Plan:
 
 
 def radix4_twiddles(span: int) -> Ints:
-    """Half of w, w² and w³, in Q15, for each butterfly that joins four DFTs of `span` points: (2, 3, span)."""
+    """Half of w, w² and w³ in Q15, for the butterflies that join four DFTs of `span` points: (2, 3, span)."""
     return _halved(np.outer([1, 2, 3], np.arange(span)) / (4 * span))
 
 
@@ -82,7 +82,7 @@ def measure(frames: NDArray[np.int16]) -> tuple[NDArray[np.int64], NDArray[np.in
 
 
 def power_spectrum(frames: NDArray[np.int16], preemphasis: int) -> tuple[Ints, Ints]:
-    """Power (points, count) of `frames` (count, frame), and the exponent that each was scaled by. Bin 0 is zero."""
+    """Power (points, count) of `frames` (count, frame), bin 0 left out, and the exponent that scaled each."""
     constants = plan(frames.shape[1])
     mean, exponent = _choose_exponent(frames, preemphasis)
     z = _window(np.ascontiguousarray(frames.T), mean, exponent, preemphasis, constants)

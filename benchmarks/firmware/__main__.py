@@ -1,0 +1,167 @@
+"""python -m benchmarks.firmware CORPUS: prints the tables of docs/benchmarks.md, and draws its chart."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.firmware import mfcc, peers, rig, scoring
+from edgekit import audio
+from edgekit.dsp.frontend import FrontEnd, Settings
+
+COMPILERS = ("clang", "gcc")
+OURS, OURS_GCC = "edgekit", "edgekit, gcc"
+COMPARED = [Settings(cepstra=20), Settings(frame=256, hop=128, filters=24, cepstra=13)]
+OTHERS = [
+    Settings(),
+    Settings(rate=8000, frame=128, hop=64, high_hz=3800, filters=20, cepstra=12),
+    Settings(frame=400, hop=160, filters=26, first=0, cepstra=13),
+    Settings(rate=48000, frame=1024, hop=512, high_hz=20000, filters=64, cepstra=31),
+]
+
+Grid = dict[str, dict[str, Any]]
+"""Row → core → result."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="the folder that holds readers/test")
+    parser.add_argument("--cores", nargs="+", choices=rig.BOARDS, default=list(rig.BOARDS))
+    parser.add_argument("--peers", type=Path, default=Path("build/peers"), help="where to download the peers")
+    parser.add_argument("--chart", type=Path, default=Path("build/benchmarks.svg"))
+    options = parser.parse_args()
+    clips = [min(folder.iterdir()) for folder in sorted(options.corpus.glob("readers/test/*/"))[::2]]
+    if not clips:
+        parser.error(f"{options.corpus} has no readers/test folder with a subfolder per speaker")
+    peers.fetch(options.peers)
+
+    def builds(core: str) -> list[peers.Build]:
+        print(f"running on {core}", file=sys.stderr)
+        return [peers.Build(options.peers.resolve(), core, compiler) for compiler in COMPILERS]
+
+    def speech(settings: Settings) -> mfcc.Samples:
+        excerpts = [audio.read(clip, settings.rate)[settings.rate :][: 40 * settings.hop] for clip in clips]
+        return mfcc.loud_then_quiet(np.concatenate(excerpts), settings)
+
+    grids = [compare(settings, speech(settings), options.cores, builds) for settings in COMPARED]
+    for settings, grid in zip(COMPARED, grids, strict=True):
+        report_front_ends(describe(settings), grid)
+    others = {describe(s): {c: mfcc.ours(s, speech(s), c, "clang") for c in options.cores} for s in OTHERS}
+    table("Other settings", others, lambda score: f"{score.mean:,.0f}")
+
+    front_end = FrontEnd.design(COMPARED[0])
+    whole = np.concatenate([audio.read(clip, front_end.rate) for clip in clips])
+    report_scoring(
+        scoring.Workload(front_end.features(whole, front_end.levels(whole) > 12 * 256)), options.cores, builds
+    )
+    draw(grids[0], options.chart)
+
+
+def compare(
+    settings: Settings, samples: mfcc.Samples, cores: list[str], builds: Callable[[str], list[peers.Build]]
+) -> Grid:
+    """Each peer is given the compiler that suits it best. Float is left out where there is no unit for it."""
+    grid: Grid = {name: {} for name in (*mfcc.CMSIS, mfcc.TFLM, OURS, OURS_GCC)}
+    for core in cores:
+        both = builds(core)
+        for name in mfcc.CMSIS:
+            if name.endswith("q15") or core not in ("m0", "m3"):
+                grid[name][core] = _fastest(mfcc.cmsis(name, settings, samples, build) for build in both)
+        usable = both[:1] if core == "m55" else both  # gcc 12 gives Helium code that its assembler rejects
+        grid[mfcc.TFLM][core] = _fastest(mfcc.tflm(settings, samples, build) for build in usable)
+        for name, compiler in zip((OURS, OURS_GCC), COMPILERS, strict=True):
+            grid[name][core] = mfcc.ours(settings, samples, core, compiler)
+    return grid
+
+
+def report_front_ends(title: str, grid: Grid) -> None:
+    rivals = [row for name, row in grid.items() if name not in (OURS, OURS_GCC)]
+    ratios = {
+        core: min(row[core].mean for row in rivals if core in row) / our.mean
+        for core, our in grid[OURS].items()
+    }
+    counts = {name: {core: f"{s.mean:,.0f}" for core, s in row.items()} for name, row in grid.items()}
+    counts["edgekit, worst frame"] = {core: f"{s.worst:,}" for core, s in grid[OURS].items()}
+    counts["Best peer / edgekit"] = {core: f"{ratio:.2f}" for core, ratio in ratios.items()}
+    table(title, counts, str)
+    table(
+        "Signal to error in dB, at full level / 30 dB down",
+        grid,
+        lambda s: f"{s.decibels:.1f} / {s.quiet_decibels:.1f}",
+    )
+    table("Flash / RAM in kB", grid, lambda s: f"{s.flash / 1000:.1f} / {s.ram / 1000:.1f}")
+
+
+def report_scoring(
+    workload: scoring.Workload, cores: list[str], builds: Callable[[str], list[peers.Build]]
+) -> None:
+    usual = f"{scoring.WORDS} words"
+    searches: Grid = {}
+    mixtures: Grid = {}
+    for core in cores:
+        ours = workload.ours(core, "clang")
+        search, mixture = map(_fastest, zip(*map(workload.theirs, builds(core)), strict=True))
+        rows = {f"edgekit, {name}": ours[name] for name in workload.searches}
+        for grid, cells, ratio in [
+            (
+                searches,
+                {f"Best of CMSIS-DSP and unrolled C, {usual}": search, **rows},
+                search.mean / ours[usual].mean,
+            ),
+            (mixtures, {"Float C": mixture, OURS: ours["Gaussians"]}, mixture.mean / ours["Gaussians"].mean),
+        ]:
+            for name, cost in cells.items():
+                grid.setdefault(name, {})[core] = f"{cost.mean:,.1f} ({cost.worst:,.0f})"
+            grid.setdefault("Peer / edgekit", {})[core] = f"{ratio:.1f}"
+    table("Per codeword: mean (worst)", searches, str)
+    table(f"Per Gaussian, of {scoring.COMPONENTS}: mean (worst)", mixtures, str)
+
+
+def describe(settings: Settings) -> str:
+    return (
+        f"{settings.rate // 1000} kHz, {settings.frame} every {settings.hop}, "
+        f"{settings.filters} filters, {settings.cepstra} cepstra"
+    )
+
+
+def table(title: str, grid: Mapping[str, Mapping[str, Any]], cell: Callable[[Any], str]) -> None:
+    cores = max(grid.values(), key=len)
+    print(f"| {title} | {' | '.join(core.upper() for core in cores)} |\n| --- |{' ---: |' * len(cores)}")
+    for name, row in grid.items():
+        print(f"| {name} | {' | '.join(cell(row[core]) if core in row else '' for core in cores)} |")
+    print(flush=True)
+
+
+def draw(grid: Grid, path: Path) -> None:
+    """A panel per core, each on its own linear scale."""
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+
+    names, cores = [name for name in grid if name != OURS_GCC], list(grid[OURS])
+    figure = Figure(figsize=(10, 2.1 * -(-len(cores) // 3) + 0.4), layout="constrained")
+    figure.suptitle("Thousands of emulated instructions per 512-point MFCC frame (fewer is better)")
+    for index, core in enumerate(cores):
+        axes = figure.add_subplot(
+            -(-len(cores) // 3), 3, index + 1, title=f"Cortex-{core.upper()}", xticks=[]
+        )
+        values = [grid[name][core].mean / 1000 if core in grid[name] else 0 for name in names]
+        bars = axes.barh(names, values, color=["#1f6fb2" if name == OURS else "#b4b9bf" for name in names])
+        axes.bar_label(bars, [f"{value:.1f}" if value else "no FPU" for value in values], padding=3)
+        axes.tick_params(left=False, labelleft=index % 3 == 0)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+        axes.margins(x=0.2)
+        axes.invert_yaxis()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with mpl.rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):  # the same file every time
+        figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+
+
+def _fastest(results: Iterable[Any]) -> Any:
+    return min(results, key=lambda result: result.mean)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""Tables and inputs that reach every branch and bound of the kernels, with what the Python says they give."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from benchmarks.firmware import subjects
+from edgekit.dsp import fixed, spectrum
+from edgekit.dsp.frontend import FrontEnd, Settings
+from edgekit.dsp.gaussians import Gaussians
+from edgekit.dsp.matrix import Matrix
+from edgekit.dsp.search import MAX_WORDS, Codebook
+from signals import extremes
+
+SETTINGS = [
+    Settings(),
+    Settings(rate=8000, frame=256, hop=128, low_hz=300, high_hz=3300, filters=24, cepstra=13),
+    Settings(rate=8000, frame=128, hop=128, low_hz=0, high_hz=4000, filters=1, first=0, cepstra=1),
+    Settings(frame=128, hop=64, filters=26, cepstra=13, preemphasis=0.9),
+    Settings(frame=144, hop=37, low_hz=0, high_hz=8000, filters=23, first=0, cepstra=23, preemphasis=1),
+    Settings(frame=400, hop=160, filters=80, first=0, cepstra=31, preemphasis=0),
+    Settings(rate=48000, frame=1024, hop=512, low_hz=20, high_hz=24000, filters=128, cepstra=64),
+]
+DIMS = [1, 3, 8, 13, 20, 24, 29, 33, 64]
+LIMIT = fixed.FEATURE_LIMIT
+
+
+@dataclass
+class Case:
+    """A job, its inputs, and the int32 rows that it must give."""
+
+    name: str
+    subject: object
+    inputs: list
+    expected: np.ndarray
+
+    def rows(self, outputs):
+        data = b"".join(outputs)
+        if isinstance(self.subject, FrontEnd):  # a 32-bit level, then features padded to whole words
+            words = np.frombuffer(data, np.int32).reshape(len(self.expected), -1)
+            return np.column_stack([words[:, 0], words[:, 1:].copy().view(np.int16)[:, : self.subject.dims]])
+        return np.frombuffer(data, self.expected.dtype).reshape(len(self.expected), -1)
+
+
+def hard_signal(frame, random):
+    """The extremes, noise at every level, and the frames that come nearest to overflowing the FFT."""
+    time, window = np.arange(frame), spectrum.hamming(frame)
+    parts = list(extremes(2 * frame).values())
+    parts += [random.normal(random.choice([0, -9000]), 2.0**bits, 2 * frame) for bits in range(-2, 17)]
+    for cycles in 1, 2, frame // 8, frame // 4, frame // 2 - 1:
+        tone = window * np.cos(2 * np.pi * cycles * time / frame + random.choice([0, np.pi / 4, np.pi / 2]))
+        parts += [tone * 2.0**bits for bits in random.uniform(6, 15, 4)]
+    for height in 1, 255, 32767:
+        parts += [np.where(time == frame // 2, height, 0), np.where(time == frame - 1, height, -height)]
+    return np.clip(np.rint(np.concatenate(parts)), -32768, 32767).astype(np.int16)
+
+
+def hard_vectors(dims, random, count=12):
+    """Ordinary vectors, then zero and the corners of the range."""
+    ordinary = random.normal(0, 300, (count, dims)) / np.sqrt(1 + np.arange(dims))
+    corners = [
+        np.zeros(dims),
+        np.full(dims, LIMIT),
+        np.full(dims, -LIMIT),
+        *random.choice([-LIMIT, LIMIT], (3, dims)),
+    ]
+    return fixed.to_features(np.vstack([ordinary, corners]), "vectors")
+
+
+def front_end_case(settings, random):
+    front_end, samples = FrontEnd.design(settings), hard_signal(settings.frame, random)
+    hop = settings.hop
+    cuts = np.cumsum(random.choice([1, 7, hop, hop, hop, 2 * hop, hop - 2], len(samples)))
+    blocks = [samples[:0], *np.split(samples, cuts[cuts < len(samples)])]
+    expected = np.column_stack([front_end.levels(samples), front_end.features(samples)])
+    return Case(str(settings), front_end, blocks, expected)
+
+
+def search_cases(words, x):
+    book = Codebook(words)
+    x, picks = np.vstack([x, words[-3:]]), np.arange(len(words))[-5:]
+    reader = (book, "ek_codeword(&TABLES, (uint32_t)in[0], out); return 2u * TABLES.dims;")
+    yield Case(f"search {words.shape}", book, list(x), np.column_stack(book.nearest(x)).astype(np.int32))
+    yield Case(f"codeword {words.shape}", reader, list(picks[:, None].astype(np.int16)), words[picks])
+
+
+def vector_cases(dims, size, random):
+    x = hard_vectors(dims, random)
+    words = hard_vectors(dims, random, size)[random.integers(0, size + 6, size)]  # repeats make ties
+    yield from search_cases(words, x)
+
+    deviations = 2.0 ** random.uniform(random.choice([0, 5]), 10, words.shape)
+    mixture = Gaussians.quantise(
+        random.dirichlet(np.ones(size)), words + random.random(words.shape), deviations**2
+    )
+    yield Case(f"gaussians {words.shape}", mixture, list(x), mixture.log_likelihood(x)[:, None])
+
+    columns = 2 * dims - dims % 3
+    matrix = Matrix.quantise(random.normal(0, 0.5, (size, columns)), random.normal(0, 500, size))
+    x = np.vstack([hard_vectors(columns, random), LIMIT * np.sign(matrix.weights[:4])]).astype(np.int16)
+    yield Case(f"matrix {matrix.weights.shape}", matrix, list(x), matrix.project(x))
+
+
+def fixed_cases(random):
+    wide = np.concatenate([[1, 2, 3, 2**32 - 1, 2**32, 2**53 - 1], 2.0 ** random.uniform(0, 53, 200)]).astype(
+        np.int64
+    )
+    roots = np.array([1, 65535, 65536, 2**31 - 1, *random.integers(1, 2**31, 50)])
+    squares = np.concatenate([wide, roots**2, roots**2 - 1, [2**62 - 1]])
+    pairs = np.column_stack([np.full(700, -500), -500 + 13 * np.arange(-350, 350)]).astype(np.int32)
+    for call, inputs, expected in [
+        ("ek_log2_wide(x.wide)", wide[:, None], fixed.log2(wide)),
+        ("(int32_t)ek_isqrt(x.wide)", squares[:, None], fixed.isqrt(squares)),
+        ("ek_log_add(x.pair[0], x.pair[1])", pairs, fixed.log_add(*pairs.T)),
+    ]:
+        body = "union { uint64_t wide; int32_t pair[2]; } x; __builtin_memcpy(&x, in, 8);"
+        body += f"*(int32_t *)out = {call}; return 4;"
+        yield Case(call, (None, body), list(inputs.view(np.int16)), expected.astype(np.int32)[:, None])
+
+
+@cache
+def cases(seed=0):
+    random = np.random.default_rng(seed)
+    found = [front_end_case(settings, random) for settings in SETTINGS]
+    for dims, size in zip(DIMS, random.permutation([1, 2, 3, 5, 8, 14, 17, 31, 64]), strict=True):
+        found += vector_cases(dims, size, random)
+    found += search_cases(np.full((2, 64), LIMIT, np.int16), np.full((1, 64), -LIMIT, np.int16))
+    return [*found, *fixed_cases(random)]
+
+
+def largest_codebook():
+    random = np.random.default_rng(0)
+    return list(search_cases(hard_vectors(7, random, MAX_WORDS)[:MAX_WORDS], hard_vectors(7, random)))
+
+
+def check(cases, run):
+    """Assert that `run(program, requests)` gives what each case expects."""
+    requests = [(job, x) for job, case in enumerate(cases) for x in case.inputs]
+    outputs = iter(run(subjects.program([case.subject for case in cases]), requests).outputs)
+    for case in cases:
+        rows = case.rows([next(outputs) for _ in case.inputs])
+        np.testing.assert_array_equal(rows, case.expected, case.name)

@@ -1,0 +1,46 @@
+"""Instruction counts and sizes under the pinned clang. They repeat exactly, so any growth is a regression."""
+
+import numpy as np
+import pytest
+
+from benchmarks.firmware import rig, subjects
+from edgekit.device import toolchain
+from edgekit.dsp.frontend import FrontEnd, Settings
+from edgekit.dsp.gaussians import Gaussians
+from edgekit.dsp.search import Codebook
+
+# MFCC of 512 points; of 256 points; a search of 64 words; 16 Gaussians. Update these after a gain.
+PINNED = {
+    "m0": (41936, 21599, 2329, 3011),
+    "m3": (26468, 13469, 1840, 2252),
+    "m4": (15365, 7787, 832, 1125),
+    "m55": (4625, 2577, 618, 446),
+}
+WIDE = FrontEnd.design(Settings(cepstra=20))
+NARROW = FrontEnd.design(Settings(frame=256, hop=128, filters=24, cepstra=13))
+
+
+@pytest.mark.parametrize("core", PINNED)
+def test_instruction_counts(tool, core):
+    tool("qemu-system-arm")
+    random = np.random.RandomState(0)  # its stream is frozen
+    samples = random.normal(0, 1000, 3000).astype(np.int16)
+    spread = 400 / (1 + np.arange(20))  # as cepstra fall off
+    words, x = random.normal(0, spread, (64, 20)), random.normal(0, spread, (8, 20)).astype(np.int16)
+    mixture = Gaussians.quantise(np.full(16, 1 / 16), words[:16], np.tile(spread**2, (16, 1)))
+    requests = subjects.stream(0, WIDE, samples) + subjects.stream(1, NARROW, samples)
+    requests += [(job, vector) for job in (2, 3) for vector in x]
+    program = subjects.program([WIDE, NARROW, Codebook.quantise(words), mixture])
+    counts = rig.measure(program, requests, core, toolchain.command("clang", core)).instructions
+    jobs = np.array([job for job, _ in requests])
+    means = [round(counts[jobs == job][-8:].mean()) for job in range(4)]
+    assert means == pytest.approx(PINNED[core], rel=0.005), means
+
+
+@pytest.mark.parametrize("core", PINNED)
+def test_front_end_size(tool, core):
+    tool("qemu-system-arm")
+    requests = subjects.stream(0, WIDE, np.arange(1024, dtype=np.int16))
+    result = rig.measure(subjects.program([WIDE]), requests, core, toolchain.command("clang", core))
+    assert 6000 < result.flash <= 9800
+    assert WIDE.workspace_bytes < result.ram <= 3000
