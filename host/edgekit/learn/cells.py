@@ -82,7 +82,7 @@ class QuadraticCells(Cells):
     def centroids(self, centres: Floats) -> tuple[Floats, float]:
         """Return each cell's mean, and the mean distortion that those leave."""
         means = self._sums / np.maximum(self.counts, 1)[:, None]
-        left = self._total - ((means * self._sums) @ self._weights).sum()
+        left = self._total - np.vdot(means * self._weights, self._sums)
         if self._coarse and left < SINGLE_PRECISION_SHARE * self._total:
             self._search, self._coarse = Search(self.distance, self.vectors), False
         moved = np.where(self.counts[:, None], means + self._mean, centres)

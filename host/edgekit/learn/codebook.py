@@ -14,7 +14,9 @@ from edgekit.learn.vectors import Floats, Indices, as_vectors
 Growth = Literal["proportional", "double", "single"]
 
 MOST_STEPS = 300
-OVERSHOOT = 1.9  # a centre that moves under twice the way to its mean still lowers the distortion
+OVERSHOOT = 1.97  # a centre that moves under twice the way to its mean still lowers the distortion
+SPARE = 0.15  # an entry is spare if losing it costs under this share of what losing most others does
+RELOCATION_GAIN = 1e-3
 GROWING_TOLERANCE = 1e-2  # the sizes on the way need only be roughly right,
 GROWING_VECTORS_PER_ENTRY = 128  # and a sample is enough to get them so
 
@@ -22,7 +24,7 @@ GROWING_VECTORS_PER_ENTRY = 128  # and a sample is enough to get them so
 class Step(NamedTuple):
     """The codebook after one step of training. Only a move has a distortion, which stopping watches."""
 
-    action: Literal["start", "split", "move"]
+    action: Literal["start", "split", "relocate", "move"]
     centres: Floats
     distortion: float = np.nan
 
@@ -91,7 +93,13 @@ def lbg(
     if len(run.cells.vectors) < len(run.vectors):
         run.settle(tolerance)
         run.use(len(run.vectors))
-    return run.finish(tolerance)
+    best = run.finish(tolerance)
+    while run.relocate():
+        moved = run.finish(tolerance)
+        if moved.history[-1].distortion >= best.history[-1].distortion * (1 - RELOCATION_GAIN):
+            break
+        best = moved
+    return best
 
 
 def kmeans(
@@ -139,9 +147,9 @@ class _Training:
             )
 
     def use(self, count: int) -> None:
-        """Train on at most `count` of the vectors."""
+        """Train on a sample of `count` vectors, if that saves enough to be worth preparing."""
         sample = self.vectors
-        if count < len(sample):
+        if 3 * count < len(sample):
             sample = sample[self.random.choice(len(sample), count, replace=False)]
         self.cells = cells_of(sample, self.distance)
 
@@ -168,6 +176,30 @@ class _Training:
         self.centres = np.concatenate([self.centres, self.centres[worst] + nudges])
         self.centres[worst] -= nudges
         self.history.append(Step("split", self.centres))
+
+    def relocate(self) -> bool:
+        """Move a spare entry to the worst cell, if there is one.
+
+        Lloyd steps cannot carry an entry across the gap between clusters, so without this some clusters end
+        with two entries while others share one.
+        """
+        if not self.distance.is_quadratic or len(self.centres) < 3:
+            return False
+        scaled = (self.centres - self.centres[0]) * self.distance.scales_for(self.centres.shape[1])
+        norms, shares = np.vecdot(scaled, scaled), 1 / np.maximum(self.cells.counts, 1)
+        costs = (norms[:, None] + norms - 2 * scaled @ scaled.T) / (shares[:, None] + shares)  # of merging
+        np.fill_diagonal(costs, np.inf)
+        costs = costs.min(axis=1)
+        spare = costs.argmin()
+        if costs[spare] >= SPARE * np.sort(costs)[len(costs) * 3 // 4]:
+            return False
+        errors = self.cells.errors(self.centres)
+        worst = np.bincount(self.cells.index, errors).argmax()
+        self.centres = self.centres.copy()
+        furthest = self.cells.vectors[np.argmax(errors * (self.cells.index == worst))]
+        self.centres[spare] = (self.centres[worst] + furthest) / 2
+        self.history.append(Step("relocate", self.centres))
+        return True
 
     def settle(self, tolerance: float | None, steps: int = MOST_STEPS) -> None:
         """Take Lloyd steps until the distortion stops falling."""

@@ -86,15 +86,19 @@ class Search:
         precision: DTypeLike = np.float64,
     ) -> None:
         self._distance, self._vectors, self._mask = distance, vectors, mask
-        self._weights = distance.weights_for(vectors.shape[1])
+        count, dims = vectors.shape
+        weights = distance.weights_for(dims)
         if distance.is_quadratic:
             # Centred and scaled, so that no offset or unit costs precision in the product.
             self._origin = vectors[0]
             centred = vectors - self._origin
-            self._unit = max(centred.max(), -centred.min()) or 1.0
-            centred /= self._unit
-            parts = [centred, np.ones((len(vectors), 1))] if mask is None else [centred * mask, mask]
-            self._rows = np.concatenate(parts, axis=1, dtype=precision, casting="same_kind")
+            self._scale = 1 / (max(centred.max(), -centred.min()) or 1.0)
+            self._weights = weights / weights.max()
+            self._rows = np.ones((count, dims + 1 if mask is None else 2 * dims), precision)
+            centred *= -self._scale if mask is None else -self._scale * mask
+            self._rows[:, :dims] = centred
+            if mask is not None:
+                self._rows[:, dims:] = mask
 
     def nearest(self, centres: Floats) -> Indices:
         """Return the index of the nearest of `centres`, shape (size, dims), for each vector."""
@@ -112,9 +116,10 @@ class Search:
 
     def _columns(self, centres: Floats) -> Floats:
         """|x - c|^2 / 2 = -x.c + c.c / 2, less a term that is the same for every c."""
-        centred = ((centres - self._origin) / self._unit).T
-        weighted = centred * (self._weights / -self._weights.max())[:, None]
-        squares = -0.5 * centred * weighted
-        if self._mask is None:
-            squares = squares.sum(axis=0, keepdims=True)
-        return np.ascontiguousarray(np.concatenate([weighted, squares]), dtype=self._rows.dtype)
+        size, dims = centres.shape
+        centred = (centres - self._origin) * self._scale
+        weighted = centred * self._weights
+        columns = np.empty((self._rows.shape[1], size), self._rows.dtype)
+        columns[:dims] = weighted.T
+        columns[dims:] = (np.vecdot(centred, weighted) if self._mask is None else (centred * weighted).T) / 2
+        return columns

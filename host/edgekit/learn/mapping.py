@@ -1,5 +1,6 @@
 """Mappings from input vectors to output vectors: pair codebooks, and global and piecewise affine maps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from edgekit.errors import InputError
 from edgekit.learn.codebook import Codebook, lbg
 from edgekit.learn.distance import SQUARED, Distance
-from edgekit.learn.vectors import Floats, as_vectors
+from edgekit.learn.vectors import LARGEST, Floats, as_vectors, deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +49,23 @@ def fit_pairs(
     distance: Distance = SQUARED,
     output_weight: float = 0.0,
     snap: bool = False,
+    cluster: Callable[..., Codebook] = lbg,
     **training: Any,
 ) -> Mapping:
     """Cluster each input joined to its output, for searching on the input half.
 
     `distance` is the inputs'; each output element weighs `output_weight` beside it. With `snap`, every entry
-    is a real pair. Other keywords go to `lbg`.
+    is a real pair. Other keywords go to `cluster`, which is `lbg` or `kmeans`.
     """
     x, y = as_vectors(inputs), as_vectors(outputs)
     if len(x) != len(y):
         raise InputError(f"got {len(x)} inputs and {len(y)} outputs; give one output for each input")
     dims, pairs = x.shape[1], np.hstack([x, y])
     weights = np.concatenate([distance.weights_for(dims), np.full(y.shape[1], output_weight)])
-    joint = lbg(pairs, size, seed, distance=replace(distance, weights=weights), **training)
+    limit = distance.limit
+    if limit is not None:
+        limit = np.concatenate([np.broadcast_to(limit, dims), np.full(y.shape[1], LARGEST)])
+    joint = cluster(pairs, size, seed, distance=Distance(distance.kind, weights, limit), **training)
     if snap:
         joint = joint.snapped(pairs)
     history = tuple(step._replace(centres=step.centres[:, :dims]) for step in joint.history)
@@ -75,8 +80,7 @@ def fit_affine(inputs: ArrayLike, outputs: ArrayLike, size: int = 1, seed: int =
     x, y = as_vectors(inputs), as_vectors(outputs)
     cells = fit_pairs(x, y, size, seed, **pairs)
     index, centres = cells.codebook.nearest(x)[0], cells.codebook.centres
-    unit = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-    origin = x.mean(axis=0)
+    origin, unit = x.mean(axis=0), deviations(x)
     x, centres = (x - origin) / unit, (centres - origin) / unit
     overall = np.linalg.lstsq(x, y - y.mean(axis=0), rcond=1e-9)[0]
     errors = y - y.mean(axis=0) - x @ overall

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from edgekit.errors import InputError
 from edgekit.learn.codebook import Codebook, lbg
-from edgekit.learn.vectors import Floats, Indices, as_vectors, blocks
+from edgekit.learn.vectors import Floats, Indices, as_vectors, blocks, deviations
 
 Covariance = Literal["diagonal", "full"]
 
@@ -89,7 +89,7 @@ def fit_mixture(
 ) -> Mixture:
     """Fit `order` Gaussians to `vectors`, shape (count, dims), from the cells of `start` or of LBG.
 
-    The share `floor` of each element's overall variance is added to every component's, so none
+    No component's variance falls under the share `floor` of the vectors' own, in any direction, so none
     collapses. Training stops when the mean log-likelihood gains under `tolerance` nats in a step.
     """
     rows = as_vectors(vectors)
@@ -136,6 +136,16 @@ def normalise(logs: Floats) -> Floats:
     return np.asarray(peaks + np.log(totals))
 
 
+def _floored(matrices: Floats, floor: float) -> Floats:
+    """Raise every eigenvalue to `floor`. A factorisation shows far sooner when none needs it."""
+    try:
+        np.linalg.cholesky(matrices - floor * np.eye(matrices.shape[1]))
+    except np.linalg.LinAlgError:
+        values, axes = np.linalg.eigh(matrices)
+        return axes * np.maximum(values, floor)[:, None] @ axes.mT
+    return matrices
+
+
 class _Moments:
     """Standardised vectors as columns (1, x, products of x's elements).
 
@@ -146,8 +156,7 @@ class _Moments:
     def __init__(self, vectors: Floats, full: bool, floor: float, tolerance: float) -> None:
         self._count, self._dims = vectors.shape
         self._full, self._floor, self._origin = full, floor, vectors.mean(axis=0)
-        # A constant element has no scale of its own, and rounding must not pass for one.
-        self._unit = np.where((vectors != vectors[0]).any(axis=0), vectors.std(axis=0), 1.0)
+        self._unit = deviations(vectors)
         standard = (vectors - self._origin) / self._unit
         # Single precision serves while its rounding is small beside the floor and the tolerance.
         coarse = tolerance >= 1e-5 and 5e-7 * np.einsum("ij,ij->i", standard, standard).max() < floor
@@ -203,11 +212,13 @@ class _Moments:
         counts = sums[:, :1] + LEAST_COUNT
         means, products = sums[:, 1 : 1 + self._dims] / counts, sums[:, 1 + self._dims :] / counts
         i, j = self._pairs
-        covariances = products - means[:, i] * means[:, j] + self._floor * (i == j)
+        covariances = products - means[:, i] * means[:, j]
         if self._full:
             matrices = np.empty((len(sums), self._dims, self._dims))
             matrices[:, i, j] = matrices[:, j, i] = covariances
-            covariances = matrices
+            covariances = _floored(matrices, self._floor)
+        else:
+            covariances = np.maximum(covariances, self._floor)
         return Mixture(counts[:, 0] / counts.sum(), means, covariances)
 
     def in_original_units(self, mixture: Mixture) -> Mixture:

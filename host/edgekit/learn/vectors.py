@@ -27,6 +27,11 @@ def as_vectors(values: ArrayLike, dims: int | None = None) -> Floats:
     return vectors
 
 
+def deviations(vectors: Floats) -> Floats:
+    """Return each element's standard deviation, or 1 if it is constant and has only rounding to show."""
+    return np.where((vectors != vectors[0]).any(axis=0), np.maximum(vectors.std(axis=0), 1 / LARGEST), 1.0)
+
+
 def blocks(count: int, width: int) -> list[slice]:
     """Cut `count` rows of `width` numbers into pieces that stay in the processor's cache."""
     rows = max(64, (1 << 16) // width)
