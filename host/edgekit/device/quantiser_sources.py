@@ -8,7 +8,7 @@ _RUNTIME = ("edgekit_dsp.h", "ek_metric.h", "metric.c", "ek_quantiser.h", "quant
 
 
 def quantiser_files(model: VectorModel, name: str) -> dict[str, bytes]:
-    """Path → contents: `<name>.h` and `<name>.c`, and under `edgekit/` the part of the runtime that they need.
+    """Path → contents: `<name>.h` and `<name>.c`, and under `edgekit/` the runtime that they need.
 
     `name` is as `sources.c_name` gives it.
     """

@@ -28,13 +28,14 @@ def distortion(learned: Codebook | Mapping, inputs: Floats, outputs: Floats | No
     """A codebook's mean distance, or a mapping's mean squared error summed over its outputs."""
     if isinstance(learned, Codebook):
         return learned.distortion(inputs)
+    assert outputs is not None
     return float(np.square(learned.apply(inputs) - outputs).sum(axis=1).mean())
 
 
 def distortion_by_size(
     fit: Fit, inputs: Floats, outputs: Floats | None, largest: int, seed: int
 ) -> list[Point]:
-    """Sizes 1, 2, 4, ... `largest`, each trained on four fifths of the vectors and measured on the rest too."""
+    """Sizes 1, 2, 4, ... `largest`, trained on four fifths of the vectors and measured on both parts."""
     if len(inputs) < 10:
         raise InputError(f"{len(inputs)} vectors are too few to hold some out; give at least 10")
     held, kept = np.split(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from edgekit.dsp import fixed
 from edgekit.dsp.search import Codebook
 from edgekit.errors import InputError
-from edgekit.learn.distance import Distance
+from edgekit.learn.distance import Distance, Mask
 from edgekit.learn.vectors import Floats
 from edgekit.tables import Tables
 from edgekit_codegen import Struct
@@ -45,10 +45,11 @@ class Metric(Tables):
 
 
 def nearest(
-    metric: Metric | None, codebook: Codebook, features: NDArray[np.int16]
+    metric: Metric | None, codebook: Codebook, features: NDArray[np.int16], known: Mask | None = None
 ) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
-    """`codebook.nearest` under `metric`; None stands for the plain squared distance."""
-    if metric is None:
+    """`codebook.nearest` under `metric`, or the plain squared distance, over the `known` elements."""
+    if metric is None and known is None:
         return codebook.nearest(features)
-    index, distances = metric.distance.nearest(features.astype(np.float64), codebook.words.astype(np.float64))
+    distance = metric.distance if metric else Distance(limit=_WIDEST)
+    index, distances = distance.nearest(features.astype(np.float64), codebook.words.astype(np.float64), known)
     return index, distances.astype(np.int32)
