@@ -16,6 +16,7 @@ from edgekit.learn import prediction
 from edgekit.learn.mixture import FLOOR, Mixture
 from edgekit.learn.order import search_orders
 from edgekit.learn.vectors import Floats
+from edgekit.training.api import train
 
 PAPER = Settings(rate=11025, frame=256, hop=128, low_hz=300, high_hz=3300, filters=30, cepstra=25)
 PREDICTOR_ORDER = 24  # the paper gives neither this nor the number of filters
@@ -47,9 +48,7 @@ def identified(mixtures: list[Mixture], clips: list[Floats], truth: list[int]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument(
-        "--floor", type=float, default=FLOOR, help="share of each variance added to components"
-    )
+    parser.add_argument("--floor", type=float, default=FLOOR, help="a component's least share of a variance")
     parser.add_argument("--speakers", type=int, help="use only the first so many")
     parser.add_argument("--whole-band", action="store_true", help="predict beyond the telephone band too")
     arguments = parser.parse_args()
@@ -77,6 +76,11 @@ def main() -> None:
             bound = np.mean([m is search.mixtures[-1] for m, search in zip(chosen, searches, strict=True)])
             cells = " | ".join(f"{mine:.1f} | {theirs:.1f}" for mine, theirs in pairs)
             print(f"| {covariance} | {criterion.upper()} | {cells} | {bound:.0%} |", flush=True)
+    model = train({name: enrol[name] for name in labels}, "telephone")
+    heard = [audio.read(path, model.front_end.rate) for name in labels for path in test[name]]
+    phoned = [channels.apply("telephone", clip, model.front_end.rate) for clip in heard]
+    best = np.array([[model.identify(clip).raw_scores.argmax() for clip in part] for part in (heard, phoned)])
+    print("| `telephone` recipe | | {:.1f} | | {:.1f} | | | | |".format(*100 * (best == truth).mean(axis=1)))
     print(f"\n{time.process_time():.0f} s of one core")
 
 

@@ -23,7 +23,7 @@ static void take(const void *tables, void *state, const ek_roster *roster, const
 {
     const ek_codebooks *t = tables;
     distortions *sums = state;
-    ek_heard_take(&sums->heard, level);
+    ek_heard_take(t->rejection, &sums->heard, features, level);
     sums->universal += (uint32_t)ek_metric_nearest(t->metric, t->universal, features).distance;
     for (uint32_t i = 0; i < roster->count; i++) {
         sums->labels[i] += (uint32_t)ek_metric_nearest(t->metric, roster->labels[i].data, features).distance;

@@ -13,7 +13,6 @@ typedef struct {
 
 typedef struct {
     bool full;
-    uint32_t dims;
     const void *universal; /* of the templates' type */
     const ek_rejection *rejection;
 } ek_mixtures;

@@ -9,15 +9,18 @@ typedef struct {
     uint32_t caution;    /* Q12; this over the root of the frames is added for a short one */
     uint32_t min_frames; /* fewer are not judged */
     uint32_t min_swing;  /* nor is a sound whose level has a smaller variance: hum, hiss. Q16 */
+    uint32_t min_variety; /* nor one whose features' summed variance is smaller: rain, engines */
+    uint32_t dims;
 } ek_rejection;
 
-/* A level that passed the gate is from 0 to 2^13, so the sums are under 2^50. */
+/* A level that passed the gate is from 0 to 2^13, and a frame's energy under 2^28: no sum reaches 2^52. */
 typedef struct {
-    uint64_t frames, levels, squares;
+    uint64_t frames, levels, squares, energy;
+    int64_t features[EK_MAX_DIMS];
 } ek_heard;
 
 void ek_heard_reset(ek_heard *heard);
-void ek_heard_take(ek_heard *heard, int32_t level);
+void ek_heard_take(const ek_rejection *rejection, ek_heard *heard, const int16_t *features, int32_t level);
 
 /* The score that a match needs after at least one frame, or EK_NOT_SPEECH. */
 int32_t ek_rejection_threshold(const ek_rejection *rejection, const ek_heard *heard);

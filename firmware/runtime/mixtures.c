@@ -47,10 +47,10 @@ static void take(const void *tables, void *state, const ek_roster *roster, const
     const ek_mixtures *t = tables;
     gains *sums = state;
     const int32_t universal = log_likelihood(t, t->universal, features);
-    ek_heard_take(&sums->heard, level);
+    ek_heard_take(t->rejection, &sums->heard, features, level);
     for (uint32_t i = 0; i < roster->count; i++) {
         const int32_t gain = log_likelihood(t, roster->labels[i].data, features) - universal;
-        sums->labels[i] += ek_saturate(gain, GAIN_LIMIT * (int32_t)t->dims);
+        sums->labels[i] += ek_saturate(gain, GAIN_LIMIT * (int32_t)t->rejection->dims);
     }
 }
 
@@ -58,7 +58,7 @@ static int32_t score(const void *tables, void *state, const ek_roster *roster, i
 {
     const ek_mixtures *t = tables;
     const gains *sums = state;
-    const uint64_t elements = sums->heard.frames * t->dims;
+    const uint64_t elements = sums->heard.frames * t->rejection->dims;
     for (uint32_t i = 0; i < roster->count; i++) {
         /* Raised by the limit, so that the division is unsigned and rounds down. */
         const uint64_t raised = (uint64_t)sums->labels[i] + GAIN_LIMIT * elements;

@@ -2,22 +2,42 @@
 
 #include "fixed.h"
 
+#define BRIEF 40 /* frames of speech that show half its variety */
+
 void ek_heard_reset(ek_heard *heard)
 {
-    heard->frames = heard->levels = heard->squares = 0;
+    __builtin_memset(heard, 0, sizeof *heard);
 }
 
-void ek_heard_take(ek_heard *heard, int32_t level)
+void ek_heard_take(const ek_rejection *rejection, ek_heard *heard, const int16_t *features, int32_t level)
 {
+    int32_t energy = 0;
+    for (uint32_t i = 0; i < rejection->dims; i++) {
+        heard->features[i] += features[i];
+        energy += features[i] * features[i];
+    }
     heard->frames++;
     heard->levels += (uint32_t)level;
     heard->squares += (uint32_t)(level * level);
+    heard->energy += (uint32_t)energy;
+}
+
+/* The count times the square of the mean, a little low. */
+static uint64_t steady_part(int64_t sum, uint64_t count)
+{
+    const uint64_t size = (uint64_t)(sum < 0 ? -sum : sum);
+    return size / count * size;
 }
 
 int32_t ek_rejection_threshold(const ek_rejection *rejection, const ek_heard *heard)
 {
-    const uint64_t mean = heard->levels / heard->frames;
-    const uint64_t swing = (heard->squares - mean * heard->levels) / heard->frames; /* up to `mean` too high */
-    if (heard->frames < rejection->min_frames || swing < rejection->min_swing) return EK_NOT_SPEECH;
-    return rejection->threshold + (int32_t)(rejection->caution / ek_isqrt(heard->frames));
+    const uint64_t frames = heard->frames;
+    const uint64_t swing = heard->squares - steady_part((int64_t)heard->levels, frames);
+    uint64_t variety = heard->energy;
+    for (uint32_t i = 0; i < rejection->dims; i++) variety -= steady_part(heard->features[i], frames);
+    if (frames < rejection->min_frames || swing < rejection->min_swing * frames ||
+        variety / frames * (frames + BRIEF) < rejection->min_variety * frames) {
+        return EK_NOT_SPEECH;
+    }
+    return rejection->threshold + (int32_t)(rejection->caution / ek_isqrt(frames));
 }

@@ -9,6 +9,7 @@
 #define MAX_COLUMNS 128
 #define RAISE 2048     /* makes every value positive, so that divisions are unsigned */
 #define DEVIATION 64   /* of one label's clips, after the discriminant */
+#define REACH 16       /* times the squared distance of a typical clip from its label */
 #define STILL 3        /* the least spread or movement that is told apart */
 
 /* The level or one feature. Values are under 2^12 and there are at most 2^24 frames. */
@@ -94,6 +95,8 @@ static int32_t score(const void *tables, void *state, const ek_roster *roster, i
     for (uint32_t i = 0; i < t->discriminant->rows; i++) {
         from_middle += (uint32_t)(point[i] * point[i]) + DEVIATION * DEVIATION;
     }
+    const uint32_t reach = t->discriminant->rows * (uint32_t)(REACH * DEVIATION * DEVIATION);
+    if (from_middle > reach) from_middle = reach;
     for (uint32_t i = 0; i < roster->count; i++) {
         const uint64_t distance = (uint32_t)ek_nearest(roster->labels[i].data, point).distance;
         scores[i] = EK_SCORE_ONE - (int32_t)(distance * EK_SCORE_ONE / from_middle);

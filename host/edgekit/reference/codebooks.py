@@ -43,7 +43,7 @@ class Codebooks(Scorer[Codebook]):
         return judge
 
     def check(self, template: Codebook, dims: int) -> None:
-        found = {template.words.shape[1], self.universal.words.shape[1]}
+        found = {template.words.shape[1], self.universal.words.shape[1], self.rejection.dims}
         if found != {dims} or (self.metric and len(self.metric.limits) != dims):
             raise InputError(f"a codebook does not have the front end's {dims} dimensions")
 

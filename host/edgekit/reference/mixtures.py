@@ -78,7 +78,7 @@ class Mixtures(Scorer[Template]):
     rejection: Rejection
 
     def bind(self, templates: Sequence[Template]) -> Judge:
-        limit = _GAIN_LIMIT * _dims(self.universal)
+        limit = _GAIN_LIMIT * self.rejection.dims
 
         def judge(frames: Frames) -> Verdict:
             universal = self.universal.log_likelihood(frames.features)
@@ -90,7 +90,8 @@ class Mixtures(Scorer[Template]):
         return judge
 
     def check(self, template: Template, dims: int) -> None:
-        if type(template) is not type(self.universal) or {_dims(template), _dims(self.universal)} != {dims}:
+        found = {_dims(template), _dims(self.universal), self.rejection.dims}
+        if type(template) is not type(self.universal) or found != {dims}:
             raise InputError(f"a mixture lacks the model's kind of covariance or its {dims} dimensions")
 
     def state_bytes(self, capacity: int) -> int:
@@ -104,7 +105,6 @@ class Mixtures(Scorer[Template]):
             "ek_mixtures",
             {
                 "full": int(isinstance(self.universal, FullGaussians)),
-                "dims": _dims(self.universal),
                 "universal": self.universal.struct(),
                 "rejection": self.rejection.struct(),
             },

@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from edgekit.dsp.fixed import MAX_DIMS
 from edgekit.errors import InputError
 from edgekit.reference.scorer import SCORE_ONE, Frames
 from edgekit.tables import Tables
 from edgekit_codegen import Struct
 
-HEARD_BYTES = 24  # sizeof(ek_heard)
+HEARD_BYTES = 8 * (4 + MAX_DIMS)  # sizeof(ek_heard)
+_BRIEF = 40  # frames of speech that show half its variety
 _LIMIT = 64 * SCORE_ONE
 
 
@@ -18,7 +22,8 @@ _LIMIT = 64 * SCORE_ONE
 class Rejection(Tables):
     """A match needs `threshold` + `caution` / √frames, in Q12.
 
-    Under `min_frames`, or with a variance of the level under `min_swing` (Q16), a sound is not speech.
+    A sound is not speech if it has under `min_frames`, a variance of the level under `min_swing` (Q16), or a
+    summed variance of its `dims` features under `min_variety`.
     `adjustment` is the part of `threshold` that recordings of strangers added, which enrolment keeps.
     """
 
@@ -26,22 +31,34 @@ class Rejection(Tables):
     caution: int
     min_frames: int
     min_swing: int
+    min_variety: int
+    dims: int
     adjustment: int
 
     def __post_init__(self) -> None:
-        counts = (self.caution, self.min_frames, self.min_swing)
+        counts = (self.caution, self.min_frames, self.min_swing, self.min_variety)
         if abs(self.threshold) > _LIMIT or self.caution > _LIMIT or min(counts) < 0:
             raise InputError("a rejection threshold is out of range")
 
     def threshold_for(self, frames: Frames) -> int | None:
         """The score that a match needs in at least one frame; None if they are not speech."""
-        levels, count = frames.levels.astype(np.int64), len(frames)
-        total = int(levels.sum())
-        swing = (int(levels @ levels) - total // count * total) // count
-        if count < self.min_frames or swing < self.min_swing:
+        count = len(frames)
+        swing, variety = _scatter(frames.levels), _scatter(frames.features) // count
+        if (
+            count < self.min_frames
+            or swing < self.min_swing * count
+            or variety * (count + _BRIEF) < self.min_variety * count
+        ):
             return None
         return self.threshold + self.caution // math.isqrt(count)
 
     def struct(self) -> Struct:
-        names = ("threshold", "caution", "min_frames", "min_swing")
+        names = ("threshold", "caution", "min_frames", "min_swing", "min_variety", "dims")
         return Struct("ek_rejection", {name: getattr(self, name) for name in names})
+
+
+def _scatter(values: NDArray[np.integer[Any]]) -> int:
+    """The summed squared deviations from the mean of each column, a little high."""
+    x = values.astype(np.int64)
+    sizes = np.abs(x.sum(axis=0))
+    return int((x * x).sum() - (sizes // len(x) * sizes).sum())

@@ -19,6 +19,7 @@ SUMMARY_LIMIT = 17 * fixed.LOG_ONE
 DEVIATION = 64  # of one label's clips, after the discriminant
 
 _LAG = 4  # frames over which slow movement is measured
+_REACH = 16  # times the squared distance of a typical clip from its label
 _RAISE = 2048
 _STILL = 3  # the least spread or movement that is told apart
 
@@ -44,10 +45,12 @@ def scores(
 ) -> NDArray[np.int32]:
     """(clips, labels): 1 − the squared distance from the label / that from the middle of all labels.
 
-    So 1 is a perfect match, and a clip that is far from every label scores about 0.
+    So 1 is a perfect match, and a clip that is no nearer to a label than to the middle scores 0 or less.
+    The second distance is capped, so that labels far apart do not claim all the space between them.
     """
     points = discriminant.project(summaries)
     from_middle = np.square(points, dtype=np.int64).sum(axis=1) + points.shape[1] * DEVIATION**2
+    from_middle = np.minimum(from_middle, points.shape[1] * _REACH * DEVIATION**2)
     distances = np.array([book.nearest(points)[1] for book in books], np.int64).reshape(-1, len(points))
     return (SCORE_ONE - distances * SCORE_ONE // from_middle).T.astype(np.int32)
 

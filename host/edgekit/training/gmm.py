@@ -16,13 +16,14 @@ from edgekit.model import Model
 from edgekit.recipe import Recipe
 from edgekit.reference.mixtures import DEVIATION, FullGaussians, Mixtures, Template
 from edgekit.reference.recognizer import Recognizer
+from edgekit.reference.rejection import Rejection
 from edgekit.reference.scorer import Frames
 from edgekit.training import household
 from edgekit.training.job import Job
 from edgekit.training.projection import fit_front_end
 
 _BLUR = 1.25  # the crowd's deviations over the members'
-_STRANGERS = {"diagonal": -0.06, "full": -0.2}  # see household.rejection
+_STRANGERS = {"diagonal": -0.06, "full": -0.2}  # see household.with_threshold
 _MOST_ORDER = 256
 _MOST_FRAMES = 30_000  # of a label, spread over its recordings; more would only slow the search for an order
 
@@ -55,16 +56,17 @@ def train(job: Job) -> Recognizer:
     templates = {}
     for label, (template, note) in zip(job.takes, fitted, strict=True):
         templates[label], job.notes[label] = template, note
-    scorer = _scorer(templates, job.recipe, 0, job.seed)
+    scorer = _scorer(templates, job.recipe, household.speech_test(job), job.seed)
     return household.sharpened(job, Recognizer(front_end, job.gate, scorer, templates))
 
 
 def enrol(model: Model, label: str, takes: list[Frames], seed: int) -> Recognizer:
     recipe, old = Recipe.from_table(model.recipe), model.scorer
     assert isinstance(old, Mixtures)
-    templates = {**model.templates, label: _mixture(label, takes, recipe.options(Options), seed)[0]}
+    template, note = _mixture(label, takes, recipe.options(Options), seed)
+    templates, notes = {**model.templates, label: template}, {**model.notes, label: note}
     return replace(
-        model, scorer=_scorer(templates, recipe, old.rejection.adjustment, seed), templates=templates
+        model, scorer=_scorer(templates, recipe, old.rejection, seed), templates=templates, notes=notes
     )
 
 
@@ -116,10 +118,11 @@ def _mixture(label: str, takes: list[Frames], options: Options, seed: int) -> tu
     return quantise(search.best(options.order, options.min_order)), {"criteria": criteria}
 
 
-def _scorer(templates: Mapping[str, Template], recipe: Recipe, adjustment: int, seed: int) -> Mixtures:
+def _scorer(templates: Mapping[str, Template], recipe: Recipe, rejection: Rejection, seed: int) -> Mixtures:
     covariance, sizes = recipe.options(Options).covariance, [len(t.peaks) for t in templates.values()]
     crowd = household.crowd(templates.values(), imagine, seed)
     universal = fit_mixture(crowd, 2 * max(sizes), covariance, seed, tolerance=2e-3)
     return Mixtures(
-        quantise(universal), household.rejection(recipe, sizes, _STRANGERS[covariance], adjustment)
+        quantise(universal),
+        household.with_threshold(rejection, recipe.false_accept, sizes, _STRANGERS[covariance]),
     )

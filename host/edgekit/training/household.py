@@ -14,14 +14,12 @@ from typing import TypeVar
 import numpy as np
 
 from edgekit.learn.vectors import Floats
-from edgekit.recipe import Recipe
 from edgekit.reference.codebooks import Codebooks
 from edgekit.reference.mixtures import Mixtures
 from edgekit.reference.recognizer import Recognizer
 from edgekit.reference.rejection import Rejection
-from edgekit.reference.scorer import SCORE_ONE
+from edgekit.reference.scorer import SCORE_ONE, Frames
 from edgekit.training.job import Job
-from edgekit.training.projection import dimensions
 
 T = TypeVar("T")
 
@@ -36,6 +34,7 @@ _CAUTION = 1.2
 
 _MIN_SECONDS = 0.15
 _MIN_SWING_DB = 2.5  # the deviation of the level: speech has 5 to 9 dB, and steady noise 1 or 2
+_MIN_VARIETY = 0.5  # of the members' own variance of the spectrum; rain, waves and engines have 0.1 to 0.4
 _TRIAL_SECONDS = 3
 
 
@@ -47,26 +46,40 @@ def crowd(
     return np.concatenate([imagine(voice, max(_CROWD // len(voices), 8), random) for voice in voices])
 
 
-def rejection(recipe: Recipe, sizes: Sequence[int], middle: float, adjustment: int) -> Rejection:
-    """The threshold that admits about the recipe's share of strangers, plus `adjustment`.
+def speech_test(job: Job) -> Rejection:
+    """The part of rejection that enrolment leaves alone; `with_threshold` completes it."""
+    labels = [Frames.join(takes).features for takes in job.takes.values()]
+    return Rejection(
+        threshold=0,
+        caution=0,
+        min_frames=round(_MIN_SECONDS * job.frames_per_second),
+        min_swing=round((256 * _MIN_SWING_DB / (10 * math.log10(2))) ** 2),
+        min_variety=round(_MIN_VARIETY * float(np.median([x.var(axis=0).sum() for x in labels]))),
+        dims=labels[0].shape[1],
+        adjustment=0,
+    )
+
+
+def with_threshold(
+    rejection: Rejection, false_accept: float, sizes: Sequence[int], middle: float
+) -> Rejection:
+    """`rejection` with the threshold that admits about the share `false_accept` of strangers.
 
     `sizes` counts each label's words or components. `middle` centres the normal curve that fits the upper
     tail of strangers' scores against one label of size 1, at 24 dimensions.
     """
-    coarseness = max(24 / dimensions(recipe), 1)
+    coarseness = max(24 / rejection.dims, 1)
     threshold = (
         middle
-        - _DEVIATION * NormalDist().inv_cdf(recipe.false_accept)
+        - _DEVIATION * NormalDist().inv_cdf(false_accept)
         + _PER_DOUBLING_OF_LABELS * math.log2(len(sizes))
         + _PER_DOUBLING_OF_SIZE * math.log2(min(sizes))
         + _PER_HALVING_OF_DIMS * math.log2(coarseness)
     )
-    return Rejection(
-        threshold=round(SCORE_ONE * threshold) + adjustment,
+    return replace(
+        rejection,
+        threshold=round(SCORE_ONE * threshold) + rejection.adjustment,
         caution=round(SCORE_ONE * _CAUTION * coarseness),
-        min_frames=round(_MIN_SECONDS * recipe.front_end.rate / recipe.front_end.hop),
-        min_swing=round((256 * _MIN_SWING_DB / (10 * math.log10(2))) ** 2),
-        adjustment=adjustment,
     )
 
 

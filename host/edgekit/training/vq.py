@@ -15,13 +15,14 @@ from edgekit.recipe import Recipe
 from edgekit.reference.codebooks import Codebooks
 from edgekit.reference.metric import Metric
 from edgekit.reference.recognizer import Recognizer
+from edgekit.reference.rejection import Rejection
 from edgekit.reference.scorer import Frames
 from edgekit.training import household
 from edgekit.training.job import Job
 from edgekit.training.projection import SPREAD, dimensions, fit_front_end
 
 _BLUR = 1.8  # the crowd's scatter over the gaps between words
-_STRANGERS = 0.075  # see household.rejection
+_STRANGERS = 0.075  # see household.with_threshold
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def train(job: Job) -> Recognizer:
         list(job.takes.values()),
     )
     templates = dict(zip(job.takes, books, strict=True))
-    scorer = _scorer(templates, job.recipe, metric, 0, job.seed)
+    scorer = _scorer(templates, job.recipe, metric, household.speech_test(job), job.seed)
     return household.sharpened(job, Recognizer(front_end, job.gate, scorer, templates))
 
 
@@ -66,7 +67,7 @@ def enrol(model: Model, label: str, takes: list[Frames], seed: int) -> Recognize
     recipe, old = Recipe.from_table(model.recipe), model.scorer
     assert isinstance(old, Codebooks)
     templates = {**model.templates, label: _codebook(takes, recipe.options(Options), old.metric, seed)}
-    scorer = _scorer(templates, recipe, old.metric, old.rejection.adjustment, seed)
+    scorer = _scorer(templates, recipe, old.metric, old.rejection, seed)
     return replace(model, scorer=scorer, templates=templates)
 
 
@@ -79,12 +80,12 @@ def _codebook(takes: list[Frames], options: Options, metric: Metric | None, seed
 
 
 def _scorer(
-    templates: Mapping[str, Codebook], recipe: Recipe, metric: Metric | None, adjustment: int, seed: int
+    templates: Mapping[str, Codebook], recipe: Recipe, metric: Metric | None, rejection: Rejection, seed: int
 ) -> Codebooks:
     crowd = household.crowd(templates.values(), _imagine, seed)
     sizes, distance = [len(book.words) for book in templates.values()], metric.distance if metric else SQUARED
     universal = lbg(crowd, 2 * max(sizes), seed, distance=distance, tolerance=1e-3)
-    rejection = household.rejection(recipe, sizes, _STRANGERS, adjustment)
+    rejection = household.with_threshold(rejection, recipe.false_accept, sizes, _STRANGERS)
     return Codebooks(Codebook.quantise(universal.centres), metric, rejection)
 
 

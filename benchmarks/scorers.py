@@ -1,0 +1,158 @@
+"""Accuracy and cost of the vq, gmm and sound recipes: `python -m benchmarks.scorers CORPUS [PART...]`."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from edgekit import audio, channels, dataset
+from edgekit.device.build import build
+from edgekit.device.profile import profile
+from edgekit.dsp.frontend import FrontEnd
+from edgekit.model import Model
+from edgekit.recipe import ProjectionSettings, Recipe
+from edgekit.reference.analysis import analyse
+from edgekit.reference.gate import Gate
+from edgekit.reference.recognizer import Result
+from edgekit.reference.scorer import Frames
+from edgekit.training.api import train
+
+HOUSEHOLDS = {1: 20, 2: 12, 10: 5, 50: 2}  # size → how many are drawn
+VARIANTS: list[tuple[str, dict[str, Any]]] = [
+    ("vq", {}),
+    ("vq", {"growth": "double", "held_out": 0.2}),
+    ("vq", {"snap": True}),
+    ("vq", {"distance": "absolute", "limit": 2.0}),
+    ("gmm", {}),
+    ("gmm", {"order": "mdl"}),
+    ("gmm", {"covariance": "full", "order": "mdl", "min_order": 1}),
+]
+
+
+@cache
+def log_mel(path: Path, name: str) -> Frames:
+    """A file's frames before the projection, which is all that differs between one recipe's models."""
+    recipe = Recipe.load(name)
+    settings, plain = recipe.front_end, FrontEnd.design(recipe.front_end)
+    gate = Gate.design(recipe.gate, settings.rate / settings.hop)
+    return analyse(plain, gate, audio.read(path, settings.rate), plain.log_mel).frames
+
+
+def results(model: Model, data: dataset.Dataset, frames: int | None = None) -> list[tuple[str, Result]]:
+    heard = [
+        (label, log_mel(p, model.recipe["method"])[:frames]) for label, paths in data.items() for p in paths
+    ]
+    return [
+        (label, model.decide(Frames(model.front_end.project(f.features), f.levels))) for label, f in heard
+    ]
+
+
+def accuracy(trials: list[tuple[str, Result]]) -> float:
+    return float(np.mean([r.frames > 0 and r.labels[r.raw_scores.argmax()] == label for label, r in trials]))
+
+
+def named(trials: list[tuple[str, Result]]) -> tuple[float, float]:
+    """The share of members' trials named correctly, and of strangers' named at all."""
+    members = [r.label == label for label, r in trials if label in r.labels]
+    strangers = [r.label is not None for label, r in trials if label not in r.labels]
+    return sum(members) / max(len(members), 1), sum(strangers) / max(len(strangers), 1)
+
+
+def hum_and_hiss(model: Model) -> list[float]:
+    """The shares named of mains hums and of hisses of several colours, at several levels."""
+    random, seconds = np.random.default_rng(0), np.arange(48000) / 16000
+    hisses = [channels.coloured_noise(len(seconds), 16000, slope, random) for slope in (0, 1, 2)]
+    hums = [sum(np.sin(2 * np.pi * hz * n * seconds) / n for n in (1, 2, 3, 5)) for hz in (50, 60)]
+    sounds = [[w * level / np.std(w) for w in waves for level in (10, 300, 5000)] for waves in (hums, hisses)]
+    return [np.mean([model.identify(channels.to_samples(w)).label is not None for w in s]) for s in sounds]
+
+
+def costs(recipe: Recipe, enrol: dataset.Dataset, test: dataset.Dataset) -> str:
+    """Instructions per frame on an emulated M4 (front end, scoring), and flash, with ten labels."""
+    model = train(dict(list(enrol.items())[:10]), recipe)
+    cost = profile(model, test[model.labels[0]][0], "mps2-an386").per_frame
+    return (
+        f"{cost['front_end']:,} | {cost['scoring']:,} | {build(model, 'mps2-an386').flash_bytes / 1024:.0f}"
+    )
+
+
+def options(corpus: Path) -> Iterator[str]:
+    enrol, test = (dataset.scan(corpus / "readers" / part) for part in ("enrol", "test"))
+    yield "| Recipe | `[scorer]` | Accuracy | Mean order | Front end | Scoring | Flash, KB |"
+    for name, changes in VARIANTS:
+        recipe = Recipe.load(name)
+        recipe = replace(recipe, scorer=recipe.scorer | changes)
+        model, text = train(enrol, recipe), ", ".join(f"{key} = {value}" for key, value in changes.items())
+        figures = f"{accuracy(results(model, test)):.1%} | {np.mean(list(model.orders.values())):.1f}"
+        yield f"| {name} | {text} | {figures} | {costs(recipe, enrol, test)} |"
+
+
+def projections(corpus: Path) -> Iterator[str]:
+    enrol, test, other = (dataset.scan(corpus / "readers" / p) for p in ("enrol", "test", "other-session"))
+    yield "| Dimensions | Projection | `test` | `other-session` | Front end | Scoring | Flash, KB |"
+    for dims in (8, 12, 16, 24):
+        for projection in (ProjectionSettings("dct", dims), ProjectionSettings("pca", dims)):
+            recipe = replace(Recipe.load("vq"), projection=projection)
+            model = train(enrol, recipe)
+            figures = " | ".join(f"{accuracy(results(model, data)):.1%}" for data in (test, other))
+            yield f"| {dims} | {projection.method} | {figures} | {costs(recipe, enrol, test)} |"
+
+
+def strangers(corpus: Path) -> Iterator[str]:
+    enrol, test = (dataset.scan(corpus / "readers" / part) for part in ("enrol", "test"))
+    test = {label: paths[1:3] for label, paths in test.items()}  # the threshold was fitted on the first clips
+    sounds, random = dataset.scan(corpus / "environments/test"), np.random.default_rng(2024)
+    yield "| Recipe | Labels | Members named | Strangers named | The same, 2 s | Other sounds | Hum, hiss |"
+    for name in ("vq", "gmm"):
+        for size, count in HOUSEHOLDS.items():
+            drawn = (random.choice(list(enrol), size, replace=False).tolist() for _ in range(count))
+            models = [train({label: enrol[label] for label in labels}, name) for labels in drawn]
+            whole, short, other = (
+                named([trial for model in models for trial in results(model, data, frames)])
+                for data, frames in ((test, None), (test, 125), (sounds, None))
+            )
+            steady = np.mean([hum_and_hiss(model) for model in models])
+            figures = f"{whole[0]:.0%} | {whole[1]:.1%} | {short[0]:.0%}, {short[1]:.1%} | {other[1]:.1%}"
+            yield f"| {name} | {size} | {figures} | {steady:.1%} |"
+
+
+def sound(corpus: Path) -> Iterator[str]:
+    enrol, test = (dataset.scan(corpus / "environments" / part) for part in ("enrol", "test"))
+    speech = {label: paths[:1] for label, paths in dataset.scan(corpus / "readers/test").items()}
+    yield "| Fold | Accuracy | Named correctly | An untrained class named | Speech | Hum | Hiss |"
+    rows = []
+    for fold in "1234":
+        kept, held = (
+            {label: [p for p in enrol[label] + test[label] if (p.name[0] == fold) == out] for label in enrol}
+            for out in (False, True)
+        )
+        model, unknown = train(kept, "sound"), []
+        for label in kept:
+            others = train({name: paths for name, paths in kept.items() if name != label}, "sound")
+            unknown += results(others, {label: held[label]})
+        trials = results(model, held)
+        wrongly = [named(unknown)[1], named(results(model, speech))[1], *hum_and_hiss(model)]
+        rows.append([accuracy(trials), named(trials)[0], *wrongly])
+    for name, row in zip([*"1234", "Mean"], [*rows, np.mean(rows, axis=0)], strict=True):
+        yield f"| {name} | {' | '.join(f'{share:.1%}' for share in row)} |"
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (options, strangers, projections, sound)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        heading, *rows = parts[name](arguments.corpus)
+        print(heading, "| --- " * (heading.count("|") - 1) + "|", *rows, "", sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
