@@ -32,7 +32,7 @@ _TFLM_SOURCES = """
 _FPU = {
     "m4": ("+vfp4d16sp", "fpv4-sp-d16"),
     "m7": ("+fp_armv8d16", "fpv5-d16"),
-    "m33": ("+fp_armv8d16sp", "fpv5-sp-d16"),
+    "m33": ("+dsp+fp_armv8d16sp", "fpv5-sp-d16"),
 }
 _TUNED = ["-O3", "-ffast-math", "-DARM_MATH_LOOPUNROLL", "-DNDEBUG"]  # as CMSIS-DSP's manual advises
 _COMMON = ["-w", "-ffunction-sections", "-fdata-sections", "-fshort-enums", "-flax-vector-conversions"]

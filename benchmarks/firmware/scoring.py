@@ -65,7 +65,7 @@ class Workload:
         return costs
 
     def theirs(self, build: peers.Build) -> tuple[Cost, Cost]:
-        """The better of the two plain searches, and the mixture in float."""
+        """The best of the three plain searches, and the mixture in float."""
         (book, x), mixture = self.searches[f"{WORDS} words"], self.mixture
         tables = {
             "DIMS": x.shape[1],
@@ -77,13 +77,13 @@ class Workload:
             "half_precisions": 0.5 / mixture.covariances,
             "peaks": np.log(mixture.weights) - 0.5 * np.log(2 * np.pi * mixture.covariances).sum(axis=1),
         }
-        result = build.cmsis("peer_scoring.c", tables, [(job, vector) for vector in x for job in range(3)])
+        result = build.cmsis("peer_scoring.c", tables, [(job, vector) for vector in x for job in range(4)])
         winners, likelihoods = (
-            result.table(np.int32).reshape(-1, 3)[:, :2].T,
-            result.table(np.float32)[2::3, 0],
+            result.table(np.int32).reshape(-1, 4)[:, :3].T,
+            result.table(np.float32)[3::4, 0],
         )
         gap = likelihoods / np.log(2) - self.gaussians.log_likelihood(x) / fixed.LOG_ONE
         if (winners != book.nearest(x)[0]).any() or np.abs(gap).mean() > 0.25:
             raise RuntimeError(f"the peers' scores on {build.core} with {build.compiler} differ from ours")
-        search = min((result.instructions[job::3] for job in (0, 1)), key=np.mean)
-        return Cost.of(search, WORDS), Cost.of(result.instructions[2::3], len(mixture.weights))
+        search = min((result.instructions[job::4] for job in range(3)), key=np.mean)
+        return Cost.of(search, WORDS), Cost.of(result.instructions[3::4], len(mixture.weights))

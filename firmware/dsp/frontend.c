@@ -1,7 +1,7 @@
 /* Cuts a stream into frames, measures them, and runs the front end's stages. The twin of dsp/frontend.py.
  *
- * The workspace holds the spectrum, the log mel powers, 8 bytes that end with the sample before the frame, and the
- * frame, padded to the FFT's length. Padding is only ever multiplied by zero, so it is never cleared.
+ * The workspace holds a spare word, the log mel powers, a word that ends with the sample before the frame, the frame
+ * padded to the FFT's length, and the spectrum. Padding is only ever multiplied by zero, so it is never cleared.
  */
 #include "kernels.h"
 
@@ -9,7 +9,7 @@ void ek_framer_init(ek_framer *framer, const ek_front_end *front_end, void *work
 {
     framer->front_end = front_end;
     framer->workspace = workspace;
-    framer->samples = (int16_t *)workspace + front_end->workspace_bytes / 2 - 2 * front_end->fft->points;
+    framer->samples = (int16_t *)workspace + front_end->workspace_bytes / 2 - 4 * front_end->fft->points;
     framer->samples[-1] = 0;
     framer->filled = 0;
     framer->measured = framer->half_kept = false;
@@ -91,7 +91,7 @@ static void measure(ek_framer *framer)
 int32_t ek_frame_level(ek_framer *framer)
 {
     measure(framer);
-    return ek_log2_wide(framer->energy ? framer->energy : 1) - ek_log2_wide(framer->front_end->frame);
+    return ek_log2_wide(framer->energy ? framer->energy : 1) - framer->front_end->log_frame;
 }
 
 /* The power of two, from -7 to 14, that brings the pre-emphasised frame's length to just under 2^15. */
@@ -115,10 +115,10 @@ static ek_emphasis emphasis_for(const ek_framer *framer, int32_t exponent)
 }
 
 /* The twin of dsp/spectrum.py, which says why nothing overflows. */
-static void power_spectrum(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+static void power_spectrum(int16_t *x, ek_bin *bins, const ek_fft *fft, const ek_emphasis *emphasis)
 {
     uint32_t span = 4;
-    ek_first_pass(bins, fft, x, emphasis);
+    ek_first_pass(x, fft, emphasis);
     for (; 4 * span <= fft->points; span *= 4) ek_radix4_pass(bins, fft->points, span, fft->radix4);
     if (span < fft->points) ek_radix2_pass(bins, span, fft->radix2);
     ek_split_pass(bins, fft->points, fft->split);
@@ -127,12 +127,13 @@ static void power_spectrum(ek_bin *bins, const ek_fft *fft, const int16_t *x, co
 void ek_frame_features(ek_framer *framer, int16_t *features)
 {
     const ek_front_end *front_end = framer->front_end;
-    ek_bin *bins = framer->workspace;
-    int16_t *log_mel = (int16_t *)framer->workspace + 2 * front_end->fft->points;
+    ek_bin *bins = (ek_bin *)(void *)(framer->samples + 2 * front_end->fft->points);
+    int16_t *log_mel = (int16_t *)framer->workspace + 2;
     measure(framer);
     const int32_t exponent = choose_exponent(framer);
     const ek_emphasis emphasis = emphasis_for(framer, exponent);
-    power_spectrum(bins, front_end->fft, framer->samples, &emphasis);
-    ek_log_mel(front_end->filterbank, bins, -2 * EK_LOG_ONE * exponent - front_end->fft->log_gain, log_mel);
+    power_spectrum(framer->samples, bins, front_end->fft, &emphasis);
+    const int32_t offset = -2 * EK_LOG_ONE * exponent - front_end->fft->log_gain;
+    ek_log_mel(front_end->filterbank, bins, offset, log_mel, ek_log2_table);
     ek_project(front_end->projection, log_mel, features);
 }

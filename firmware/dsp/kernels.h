@@ -37,8 +37,9 @@ typedef struct {
 /* Sums over x[0] to x[count - 1]; reads x[-1]. x is aligned to 4 bytes and count is a multiple of 8. */
 void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums);
 
-/* Emphasises and windows the frame x, reading x[-1], and leaves its 4-point DFTs in digit-reversed order. */
-void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis);
+/* Emphasises and windows the frame x, reading x[-1], and leaves its 4-point DFTs in digit-reversed order in the bins
+ * that follow it. */
+void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis);
 
 /* Joins DFTs of `span` points (4, 16 or 64) four at a time, halved. All spans are given the same table. */
 void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const void *twiddles);
@@ -49,11 +50,10 @@ void ek_radix2_pass(ek_bin *bins, uint32_t span, const void *twiddles);
 /* From the DFT of the even samples plus i times the odd ones, to the power of bins 1 to points - 1. */
 void ek_split_pass(ek_bin *bins, uint32_t points, const void *twiddles);
 
-/* 1 + each filter's sum, from sums[1] on. sums[0] is overwritten. */
-void ek_mel_sums(const ek_filterbank *bank, const ek_bin *bins, ek_pair *sums);
-
-/* log2 of those + offset, in Q8. `log_mel` has room for a word per filter, in multiples of 8, and one more. */
-void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel);
+/* log2(1 + each filter's sum) + offset, in Q8. Uses log_mel[-1], and a word per filter in multiples of 4.
+ * `logs` is ek_log2_table. */
+void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel,
+                const uint8_t *logs);
 
 /* Eight dimensions of a codeword, or of the vector sought: what they add to the distance alone, and their values. */
 typedef struct {
@@ -64,11 +64,6 @@ typedef struct {
 /* Finds the nearest of the `plane` − 1 words to the groups from `query` to `end`. Returns the address just past the
  * winner's first group, and in the upper half its distance less query->base. */
 uint64_t ek_scan(const ek_group *words, uint32_t plane, const ek_group *query, const ek_group *end);
-
-#if EK_CORE_V6M || EK_CORE_DSP
-/* Adds x · row to sums, for four rows that take turns two columns at a time. Returns the next four rows. */
-const int16_t *ek_dot_rows(const int16_t *w, const int16_t *x, const int16_t *end, int32_t sums[4]);
-#endif
 
 /* The log-likelihood at the features from `point` to `end`. `steps` is ek_log_add_table. */
 int32_t ek_sum_gaussians(const ek_gaussians *gaussians, const int32_t *point, const int32_t *end, const uint8_t *steps);

@@ -1,23 +1,33 @@
-/* The dot products with the DSP extension. matrix.c is the same in plain C. */
+/* The affine map with the DSP extension. matrix.c is the same in plain C. */
 #include "kernels.h"
 
 #if EK_CORE_DSP
 #include "assembly.h"
 
 /* Adds each row's next two weights, times the pair `x`, to the sums in r8 to r11. */
-#define ROWS(x)                                                                       \
-    "ldm r0!, {r4-r7}; smlad r8, r4, " x ", r8; smlad r9, r5, " x ", r9\n"            \
+#define ROWS(x)                                                                \
+    "ldm r0!, {r4-r7}; smlad r8, r4, " x ", r8; smlad r9, r5, " x ", r9\n"     \
     "smlad r10, r6, " x ", r10; smlad r11, r7, " x ", r11\n"
 
-EK_NAKED const int16_t *ek_dot_rows(const int16_t *w, const int16_t *x, const int16_t *end, int32_t sums[4])
+/* r3: the end of x. The stack: x, the shift, the biases, the end of y. */
+EK_NAKED void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y)
 {
     __asm__(EK_ENTER
-            "ldm r3, {r8-r11}\n"
-            "1: ldm r1!, {r12, lr}\n" ROWS("r12") ROWS("lr")
+            "ldrh r6, [r0]; add r6, r2, r6, lsl #1; ldrh r3, [r0, #2]; adds r3, #7; lsrs r3, #3\n"
+            "add r3, r1, r3, lsl #4; ldr r4, [r0, #4]; ldrd r0, r5, [r0, #8]; push {r1, r4-r6}\n"
+
+            "1: ldm r5!, {r8-r11}; str r5, [sp, #8]\n"
+            "2: ldm r1!, {r12, lr}\n" ROWS("r12") ROWS("lr")
             "ldm r1!, {r12, lr}\n" ROWS("r12") ROWS("lr")
-            "cmp r1, r2; bne 1b\n"
-            "stm r3, {r8-r11}\n"
-            EK_LEAVE);
+            "cmp r1, r3; bne 2b\n"
+
+            "ldm sp, {r1, r4-r6}\n"
+            ".irp sum, r8, r9, r10, r11\n"
+            "asr r7, \\sum, r4; ssat r7, #12, r7; addw lr, r7, #2047; sub r7, r7, lr, asr #31\n" /* ek_saturate */
+            "strh r7, [r2], #2; cmp r2, r6; beq 3f\n"
+            ".endr\n"
+            "b 1b\n"
+            "3: add sp, #16\n" EK_LEAVE);
 }
 
 #endif

@@ -6,11 +6,14 @@
 #include "kernels.h"
 
 #if EK_CORE_PORTABLE
-void ek_mel_sums(const ek_filterbank *bank, const ek_bin *bins, ek_pair *sums)
+
+void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel,
+                const uint8_t *logs)
 {
     const uint8_t *slope = bank->weights;
     const uint16_t *span = bank->spans;
     uint64_t risen = 0;
+    (void)logs;
     bins += *span++;
     for (uint32_t i = 0; i <= bank->filters; i++) {
         uint32_t total = 0;
@@ -19,20 +22,9 @@ void ek_mel_sums(const ek_filterbank *bank, const ek_bin *bins, ek_pair *sums)
             total += bins->word;
             rising += (uint64_t)bins->word * *slope++;
         }
-        sums[i] = 1 + total + (uint32_t)((risen - rising) >> 8);
+        if (i) *log_mel++ = (int16_t)(ek_log2(1 + total + (uint32_t)((risen - rising) >> 8)) + offset);
         risen = rising;
     }
 }
-#endif
 
-#if !EK_CORE_MVE
-void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel)
-{
-    ek_pair *sum = (ek_pair *)log_mel;
-    const int16_t *end = log_mel + bank->filters;
-    ek_mel_sums(bank, bins, sum);
-    EK_ROLLED
-    do *log_mel++ = (int16_t)(ek_log2(*++sum) + offset);
-    while (log_mel != end);
-}
 #endif

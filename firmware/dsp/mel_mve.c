@@ -26,7 +26,8 @@ EK_NAKED static void weigh(const ek_filterbank *bank, const ek_bin *bins, ek_pai
             EK_LEAVE);
 }
 
-void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel)
+void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel,
+                const uint8_t *logs)
 {
     ek_pair *sum = (ek_pair *)log_mel;
     uint32_t vectors = (bank->filters + 3) / 4;
@@ -35,7 +36,7 @@ void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, i
     do {
         const uint32x4_t x = vaddq_n_u32(vld1q_u32(sum), 1), zeros = vclzq_u32(x);
         const uint32x4_t mantissa = vshrq_n_u32(vshlq_n_u32(vshlq_u32(x, vreinterpretq_s32_u32(zeros)), 1), 24);
-        const int32x4_t fraction = vreinterpretq_s32_u32(vldrbq_gather_offset_u32(ek_log2_table, mantissa));
+        const int32x4_t fraction = vreinterpretq_s32_u32(vldrbq_gather_offset_u32(logs, mantissa));
         const int32x4_t log = vmlaq_n_s32(fraction, vreinterpretq_s32_u32(zeros), -EK_LOG_ONE);
         vstrhq_s32(log_mel, vaddq_n_s32(log, 31 * EK_LOG_ONE + offset));
         sum += 4, log_mel += 4;

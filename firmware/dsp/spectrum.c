@@ -67,8 +67,8 @@ static int32_t windowed(const int16_t *x, const ek_emphasis *e, int32_t weight)
     return ek_round_shift(((16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift) * weight, 16);
 }
 
-/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the byte offset of its results. */
-void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the bytes from its samples to its results. */
+void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis)
 {
     const uint32_t quarter = fft->points / 2;
     const uint16_t *row = fft->window;
@@ -78,7 +78,7 @@ void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_e
             z[i].re = windowed(x + i * quarter, emphasis, row[2 * i]);
             z[i].im = windowed(x + i * quarter + 1, emphasis, row[2 * i + 1]);
         }
-        butterfly(bins + row[8] / 4, 1, z[0], z[1], z[2], z[3]);
+        butterfly((ek_bin *)(void *)(x + row[8] / 2), 1, z[0], z[1], z[2], z[3]);
     }
 }
 

@@ -33,23 +33,21 @@ EK_NAKED void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
     "ldr r3, [" at "]; smlad r3, r3, r8, r9; asr r3, r10; smlabt r3, r3, " z ", r11\n"              \
     "asrs r2, #15; pkhbt " z ", r2, r3, lsl #1\n"
 
-/* The window's table has, for each butterfly, its four pairs of weights and the byte offset of its results.
- * r8 to r10: the emphasis. r11: the half that rounds. r12: a quarter of the frame.
- * The stack: the bins, and the first quarter's end. */
-EK_NAKED void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+/* The window's table has, for each butterfly, its four pairs of weights and the bytes from its samples to its
+ * results, doubled, plus 1 in the last row. r8 to r10: the emphasis. r11: the half that rounds. r12: a quarter of
+ * the frame. */
+EK_NAKED void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis)
 {
     __asm__(EK_ENTER
-            "ldm r3, {r8-r10}; movt r8, #16384; mov r11, #0x4000; ldr r12, [r1]; ldr r1, [r1, #8]\n"
-            "add r3, r2, r12; push {r0, r3}; mov r0, r2\n"
+            "ldm r2, {r8-r10}; movt r8, #16384; mov r11, #0x4000; ldr r12, [r1]; ldr r1, [r1, #8]\n"
             "1: ldm r1!, {r4-r7}\n"
             WINDOWED("r4", "r0")
             "add lr, r0, r12\n" WINDOWED("r5", "lr")
             "add lr, r12\n" WINDOWED("r6", "lr")
             "add lr, r12\n" WINDOWED("r7", "lr")
             BUTTERFLY
-            "ldrd r2, r3, [sp]; ldr lr, [r1], #4; add r2, lr; stm r2!, {r4-r7}\n"
-            "adds r0, #4; cmp r0, r3; bne 1b\n"
-            "add sp, #8\n" EK_LEAVE);
+            "ldr r2, [r1], #4; lsrs r2, #1; add r2, r0; stm r2!, {r4-r7}; add r0, #4; bcc 1b\n"
+            EK_LEAVE);
 }
 
 /* r8: the end of the bins. r9: the end of the twiddles. r10: zero. */

@@ -39,8 +39,9 @@ void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
 
 /* The emphasis in 16-bit lanes. A loud frame's two taps are fractions, which one dual multiply applies. Otherwise
  * only the earlier tap has a fractional part; the whole parts may wrap, since their sum fits. */
-EK_INLINE void first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *e, bool loud)
+EK_INLINE void first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *e, bool loud)
 {
+    ek_bin *bins = (ek_bin *)(void *)(x + 2 * fft->points);
     const int32_t now = loud ? 16384 >> (e->shift - 15) : 16384 >> e->shift;
     const int32_t before = loud ? e->before >> (e->shift - 15) : e->before * (32768 >> e->shift); /* Q15 */
     const int16x8_t taps = vreinterpretq_s16_s32(vdupq_n_s32(now << 16 | (before & 0xFFFF)));
@@ -57,6 +58,7 @@ EK_INLINE void first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, con
             } else {
                 y = vqrdmulhq_n_s16(earlier, (int16_t)(before & 0x7FFF));
                 y = vmlaq_n_s16(vmlaq_n_s16(y, earlier, (int16_t)(before >> 15)), later, (int16_t)now);
+                __asm__("" : "+w"(y)); /* or clang adds dc first, which costs a copy */
             }
             z[i] = vqrdmulhq_s16(vaddq_n_s16(y, dc), load(row + 8 * i));
         }
@@ -68,10 +70,10 @@ EK_INLINE void first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, con
 }
 
 /* The window's table has, for each four butterflies, four vectors of weights and four byte offsets for the results. */
-void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis)
 {
-    if (emphasis->shift >= 15) first_pass(bins, fft, x, emphasis, true);
-    else first_pass(bins, fft, x, emphasis, false);
+    if (emphasis->shift >= 15) first_pass(x, fft, emphasis, true);
+    else first_pass(x, fft, emphasis, false);
 }
 
 #define TWIDDLES "vldrw.u32 q5, [%[w]], #16; vldrw.u32 q6, [%[w]], #16; vldrw.u32 q7, [%[w]], #16\n"

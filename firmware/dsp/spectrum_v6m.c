@@ -45,16 +45,14 @@ EK_NAKED void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
             EK_LEAVE);
 }
 
-/* Each row of the window's table is two weights, and the byte offset at which their two samples belong. */
-EK_NAKED void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *e)
+/* Each row of the window's table is two weights, and the bytes from just past their two samples to their bin.
+ * r2: the last sample read. r3, r8, r4: the emphasis. r9: the half that rounds. r10, r11: the bins and their end. */
+EK_NAKED void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis)
 {
     __asm__(EK_ENTER
-            "mov r10, r0; ldr r7, [r1]; lsls r7, #2; add r0, r7; mov r12, r0\n" /* r10 to r12: the bins */
-            "movs r0, r2; add r7, r2; mov r11, r7\n"                            /* r0 to r11: the samples */
-            "ldr r1, [r1, #8]\n"                                                /* r1: the window */
-            "ldr r4, [r3, #4]; mov r8, r4; ldr r4, [r3, #8]; ldr r3, [r3]\n"    /* r8, r4, r3: offset, shift, before */
-            "movs r5, #1; lsls r5, #14; mov r9, r5\n"
-            "subs r2, #2; ldrh r2, [r2]; sxth r2, r2\n"                         /* r2: the last sample read */
+            "ldr r7, [r1]; lsls r7, #2; adds r6, r0, r7; mov r10, r6; adds r6, r7; mov r11, r6; ldr r1, [r1, #8]\n"
+            "ldr r3, [r2]; ldr r4, [r2, #4]; mov r8, r4; ldr r4, [r2, #8]; movs r5, #1; lsls r5, #14; mov r9, r5\n"
+            "subs r2, r0, #2; ldrh r2, [r2]; sxth r2, r2\n"
             "1:\n .irp row, 0, 6, 12, 18\n"
             "ldm r0!, {r5}; sxth r6, r5\n"
             "muls r2, r3; lsls r7, r6, #14; adds r7, r2; add r7, r8; asrs r7, r4\n"
@@ -62,36 +60,36 @@ EK_NAKED void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, c
             "muls r6, r3; lsls r5, r2, #14; adds r6, r5; add r6, r8; asrs r6, r4\n"
             "ldrh r5, [r1, #\\row + 2]; muls r6, r5; add r6, r9; lsrs r6, #15; lsls r6, #16\n"
             "ldrh r5, [r1, #\\row]; muls r7, r5; asrs r7, #15; adcs r6, r7\n"   /* the carry rounds */
-            "ldrh r5, [r1, #\\row + 4]; add r5, r10; str r6, [r5]\n"
+            "ldrh r5, [r1, #\\row + 4]; str r6, [r0, r5]\n"
             ".endr\n"
-            "adds r1, #24; cmp r0, r11; bne 1b\n"
+            "adds r1, #24; cmp r0, r10; bne 1b\n"
 
-            "mov r0, r10; mov r1, r10\n"
+            "movs r1, r0\n"
             "2: ldm r0!, {r2-r5}\n"
             "subs r6, r2, r4; adds r4, r2; adds r7, r3, r5; subs r5, r3, r5\n"  /* a − c, a + c, b + d, b − d */
             UNPACK("r3", "r5") "lsls r3, #16; subs r5, r3\n"                    /* −i·(b − d) */
             "adds r2, r4, r7; subs r4, r7; adds r3, r6, r5; subs r5, r6, r5\n"
-            "stm r1!, {r2-r5}; cmp r0, r12; bne 2b\n"
+            "stm r1!, {r2-r5}; cmp r0, r11; bne 2b\n"
             EK_LEAVE);
 }
 
 /* r0 points at input a; b, c and d follow at steps of r7. All passes share the widest one's twiddles, and skip r10
- * bytes of them after each butterfly. The stack: the end of the bins, the twiddles, and their end. */
+ * bytes of them after each butterfly. r11, r12: the ends of the twiddles and the bins. The stack: the twiddles. */
 EK_NAKED void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const void *twiddles)
 {
     __asm__(EK_ENTER
             "movs r4, #36; lsls r4, #6\n" /* 64 butterflies' worth */
-            "lsls r1, #2; adds r1, r0; adds r5, r3, r4; push {r1, r3, r5}\n"
+            "lsls r1, #2; adds r1, r0; mov r12, r1; adds r5, r3, r4; mov r11, r5; push {r3}\n"
             "lsls r7, r2, #2; movs r1, #3; muls r1, r7; mov r9, r1\n"        /* r9: three steps */
             "3: lsrs r4, #2; lsrs r2, #2; cmp r2, #1; bne 3b; subs r4, #36; mov r10, r4\n"
             "movs r2, #1; lsls r2, #14; mov r8, r2\n"
-            "1: ldr r1, [sp, #4]\n"
+            "1: ldr r1, [sp]\n"
             "2: ldr r2, [r0, r7]\n" ROTATE
-            "asrs r5, #15; asrs r6, #15; mov r11, r5; mov r12, r6\n"  /* b */
+            "asrs r5, #15; asrs r6, #15; push {r5, r6}\n"  /* b */
             "lsls r2, r7, #1; ldr r2, [r0, r2]\n" ROTATE
             "asrs r5, #15; lsrs r6, #15; lsls r6, #16; adds r6, r5; mov lr, r6\n" /* c */
             "mov r2, r9; ldr r2, [r0, r2]\n" ROTATE
-            "asrs r5, #15; asrs r6, #15; mov r2, r11; mov r3, r12\n"  /* d, and b again */
+            "asrs r5, #15; asrs r6, #15; pop {r2, r3}\n"  /* d, and b again */
             "adds r4, r3, r6; lsls r4, #16; adds r4, r2; adds r4, r5\n" /* b + d */
             "subs r5, r2; lsls r5, #16; subs r3, r6; adds r3, r5\n"   /* −i·(b − d) */
             "ldr r2, [r0]; sxth r5, r2; subs r2, r5; asrs r2, #17; lsls r2, #16; asrs r5, #1; adds r2, r5\n" /* a/2 */
@@ -100,9 +98,9 @@ EK_NAKED void ek_radix4_pass(ek_bin *bins, uint32_t points, uint32_t span, const
             "subs r5, r3; mov r3, r9; str r5, [r0, r3]\n"
             "subs r5, r2, r4; lsls r3, r7, #1; str r5, [r0, r3]\n"
             "adds r2, r4; stm r0!, {r2}\n"
-            "add r1, r10; ldr r2, [sp, #8]; cmp r1, r2; bne 2b\n"
-            "add r0, r9; ldr r2, [sp]; cmp r0, r2; bne 1b\n"
-            "add sp, #12\n"
+            "add r1, r10; cmp r1, r11; bne 2b\n"
+            "add r0, r9; cmp r0, r12; bne 1b\n"
+            "add sp, #4\n"
             EK_LEAVE);
 }
 

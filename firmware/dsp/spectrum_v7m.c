@@ -30,23 +30,23 @@ EK_NAKED void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums)
     "ldrh r3, [r1], #2; mla " z ", " z ", r3, r11\n"                                                      \
     "bfc " z ", #0, #16; add " z ", " z ", r2, asr #16\n"
 
-/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the byte offset of its results.
+/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the bytes from its samples to its results.
  * r8 to r10: the emphasis. r11: the half that rounds. r12: a quarter of the frame. lr: the first quarter's end. */
-EK_NAKED void ek_first_pass(ek_bin *bins, const ek_fft *fft, const int16_t *x, const ek_emphasis *emphasis)
+EK_NAKED void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis)
 {
     __asm__(EK_ENTER
-            "push {r0}; ldm r3, {r8-r10}; mov r11, #0x8000; ldr r12, [r1]; ldr r1, [r1, #8]\n"
-            "mov r0, r2; add lr, r0, r12\n"
+            "ldm r2, {r8-r10}; mov r11, #0x8000; ldr r12, [r1]; ldr r1, [r1, #8]\n"
+            "add lr, r0, r12\n"
             "1:" WINDOWED("r4") "add r0, r12\n" WINDOWED("r5") "add r0, r12\n" WINDOWED("r6") "add r0, r12\n"
-            WINDOWED("r7") "sub r0, r0, r12, lsl #1; sub r0, r12; adds r0, #4\n"
+            WINDOWED("r7") "sub r0, r0, r12, lsl #1; sub r0, r12\n"
             "add r4, #0x8000\n" /* keeps every real part from borrowing, until the EORs */
             "subs r2, r4, r6; add r4, r6; subs r3, r5, r7; add r7, r5\n"           /* a − c, a + c, b − d, b + d */
             "add r5, r3, #0x8000; asrs r5, #16; sub r3, r5, r3, lsl #16\n"         /* −i·(b − d) */
             "subs r6, r4, r7; add r4, r7; adds r5, r2, r3; subs r7, r2, r3\n"
             "eor r4, #0x8000; eor r5, #0x8000; eor r6, #0x8000; eor r7, #0x8000\n"
-            "ldrh r2, [r1], #2; ldr r3, [sp]; add r2, r3; stm r2!, {r4-r7}\n"
-            "cmp r0, lr; bne 1b\n"
-            "pop {r0}\n" EK_LEAVE);
+            "ldrh r2, [r1], #2; add r2, r0; stm r2!, {r4-r7}\n"
+            "adds r0, #4; cmp r0, lr; bne 1b\n"
+            EK_LEAVE);
 }
 
 /* The bin `quarter` spans past r0, rotated by the twiddle at r1, into re and im in Q15. */

@@ -72,6 +72,7 @@ typedef struct {
     uint32_t dims;             /* public: features per frame */
     uint32_t workspace_bytes;  /* public */
     uint32_t reciprocal;       /* 2^36 / frame, rounded up */
+    int32_t log_frame;         /* log2 in Q8 */
     uint32_t preemphasis;      /* Q14 */
     const ek_fft *fft;
     const ek_filterbank *filterbank;

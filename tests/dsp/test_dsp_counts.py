@@ -11,10 +11,10 @@ from edgekit.dsp.search import Codebook
 
 # MFCC of 512 points; of 256 points; a search of 64 words; 16 Gaussians. Update these after a gain.
 PINNED = {
-    "m0": (41936, 21599, 2329, 3011),
-    "m3": (26468, 13469, 1840, 2252),
-    "m4": (15365, 7787, 832, 1125),
-    "m55": (4625, 2577, 618, 446),
+    "m0": (40001, 20582, 2329, 3011),
+    "m3": (26184, 13297, 1840, 2252),
+    "m4": (14763, 7416, 832, 1125),
+    "m55": (4560, 2536, 618, 446),
 }
 WIDE = FrontEnd.design(Settings(cepstra=20))
 NARROW = FrontEnd.design(Settings(frame=256, hop=128, filters=24, cepstra=13))

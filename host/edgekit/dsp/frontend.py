@@ -129,7 +129,7 @@ class FrontEnd(Tables):
 
     @property
     def workspace_bytes(self) -> int:
-        """What `ek_framer_init` needs: the spectrum, a word per filter, 8 spare bytes, and the samples."""
+        """What `ek_framer_init` needs: a word per filter, two spare words, the samples and the spectrum."""
         return 4 * spectrum.fft_size(self.frame) + 32 * -(-self.filters // 8) + 8
 
     def frames(self, samples: NDArray[np.int16]) -> NDArray[np.int16]:
@@ -143,7 +143,7 @@ class FrontEnd(Tables):
     def levels(self, samples: NDArray[np.int16]) -> NDArray[np.int32]:
         """log2 in Q8 of each frame's mean power without DC: (frames,). Digital silence gives −log2(frame)."""
         energies = [spectrum.measure(block)[1] for block in self._blocks(samples, None)]
-        return fixed.log2(np.maximum(np.concatenate([[], *energies]), 1)) - fixed.log2([self.frame])
+        return fixed.log2(np.maximum(np.concatenate([[], *energies]), 1)) - fixed.log2(self.frame)
 
     def log_mel(self, samples: NDArray[np.int16], keep: NDArray[np.bool_] | None = None) -> NDArray[np.int16]:
         """log2 in Q8 of the mel powers of the frames that `keep` marks, or of all: (kept, filters)."""
@@ -187,6 +187,7 @@ class FrontEnd(Tables):
                 "hop": self.hop,
                 "dims": self.dims,
                 "reciprocal": -(-(2**36) // self.frame),
+                "log_frame": int(fixed.log2(self.frame)),
                 "preemphasis": self.preemphasis,
                 "workspace_bytes": self.workspace_bytes,
                 "fft": layout.fft(spectrum.plan(self.frame)),

@@ -49,14 +49,18 @@ def filterbank(edges: Table, slopes: Table, weights: Table) -> Struct:
         ]
         spans.append([4 * starts[0], 4 * starts[1], count - 1])
         vectors.append(_side_by_side(np.reshape(rows, (2, count, 4))))
+    stretches = np.diff(edges, prepend=0).astype(np.uint16)
+    layouts: dict[str, Table] = {
+        "EK_CORE_MVE": np.vstack(vectors).astype(np.uint16),
+        "EK_CORE_DSP": slopes.astype(np.uint32) << 24,
+        "": slopes,
+    }
     return Struct(
         "ek_filterbank",
         {
             "filters": len(weights),
-            "spans": Variants(
-                {"EK_CORE_MVE": np.array(spans, np.uint32), "": np.diff(edges, prepend=0).astype(np.uint16)}
-            ),
-            "weights": Variants({"EK_CORE_MVE": np.vstack(vectors).astype(np.uint16), "": slopes}),
+            "spans": Variants({"EK_CORE_MVE": np.array(spans, np.uint32), "": stretches}),
+            "weights": Variants(layouts),
         },
     )
 
@@ -110,13 +114,16 @@ def _window(plan: Plan) -> Variants:
     radices = [4] * len(plan.radix4) + [2] * (plan.radix2 is not None)
     targets = 16 * np.argsort(np.arange(plan.points // 4).reshape(radices).T.ravel())
     weights = plan.window.reshape(4, -1, 2)  # quarter of the frame, butterfly, sample
+    sources = 4 * np.arange(plan.points).reshape(4, -1) - 4 * plan.points  # the samples lie before the bins
+    jumps, last = targets - sources[0], np.arange(len(targets)) == len(targets) - 1
+    single_jumps = targets + 4 * np.arange(4)[:, None] - (sources + 4)
     vectors = _side_by_side(weights.reshape(4, -1, 8))
     return Variants(
         {
             "EK_CORE_MVE": np.hstack([vectors, targets.reshape(-1, 4)]).astype(np.int16),
-            "EK_CORE_DSP": np.column_stack([_words(weights).T, targets]).astype(np.int32),
-            "EK_CORE_V6M": np.dstack([weights, targets + 4 * np.arange(4)[:, None]]).astype(np.int16),
-            "": np.column_stack([_side_by_side(2 * weights), targets]).astype(np.uint16),
+            "EK_CORE_DSP": np.column_stack([_words(weights).T, 2 * jumps + last]).astype(np.int32),
+            "EK_CORE_V6M": np.dstack([weights, single_jumps]).astype(np.int16),
+            "": np.column_stack([_side_by_side(2 * weights), jumps]).astype(np.uint16),
         }
     )
 
