@@ -8,9 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from edgekit import archive, audio, files
+from edgekit import archive, audio, files, settings
 from edgekit.dsp.frontend import FrontEnd
 from edgekit.errors import InputError
+from edgekit.recipe import Recipe
 from edgekit.reference.gate import Gate
 from edgekit.reference.listener import Listening
 from edgekit.reference.recognizer import Outcome, Recognizer, Result
@@ -21,6 +22,15 @@ MAX_LABELS = 4000
 MAX_LABEL_BYTES = 255
 
 
+@dataclass(frozen=True)
+class _Note:
+    """What a label's notes may hold."""
+
+    seconds: float  # of speech
+    recordings: list[str]  # their fingerprints
+    criteria: dict[str, list[float | None]] | None = None  # by name, for mixtures of order 1, 2, ...
+
+
 @dataclass(frozen=True, eq=False)
 class Model(Recognizer):
     """A model never changes; enrolling and forgetting give new ones."""
@@ -29,7 +39,7 @@ class Model(Recognizer):
     """The settings that it was trained with, as a recipe's TOML would give them."""
 
     notes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """Per label, what only people read: `seconds` of speech, fingerprints of its `recordings`, `criteria`."""
+    """Per label, what only people read: the fields of `_Note`."""
 
     def __post_init__(self) -> None:
         check_label_count(len(self.templates))
@@ -48,8 +58,10 @@ class Model(Recognizer):
                 isinstance(front_end, FrontEnd) and isinstance(gate, Gate) and isinstance(scorer, Scorer)
             ):
                 raise TypeError("its tables are of the wrong kinds")
-            by_label = {label: dict(note) for label, note in notes["labels"].items()}
-            return cls(front_end, gate, scorer, dict(templates), dict(notes["recipe"]), by_label)
+            Recipe.from_table(notes["recipe"])
+            for note in notes["labels"].values():
+                settings.build(_Note, note)
+            return cls(front_end, gate, scorer, dict(templates), notes["recipe"], notes["labels"])
         except archive.DAMAGE as error:
             raise archive.damaged(Path(path), error) from error
 

@@ -63,6 +63,10 @@ def _convert(value: Any, hint: Any, key: str) -> Any:
             return value
         if origin in (list, tuple) and isinstance(value, list | tuple):
             return origin(_convert(item, get_args(option)[0], key) for item in value)
+        if origin is dict and isinstance(value, dict) and get_args(option)[1] is not Any:
+            return {
+                name: _convert(item, get_args(option)[1], f"{key}.{name}") for name, item in value.items()
+            }
         if origin is float and type(value) in (int, float):
             if math.isfinite(value):
                 return value

@@ -76,9 +76,9 @@ class Board:
     probe: Probe | None = None
 
     def __post_init__(self) -> None:
-        for name, value in self.defines.items():
-            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or type(value) is not int:
-                raise InputError(f"defines.{name} must be a C name with a whole number")
+        for name in self.defines:
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise InputError(f"defines.{name} is not a name in C")
         if self.store:
             start, size = self.store.address, self.store.page_bytes * self.store.pages
             if start < self.flash.address + self.flash.bytes and self.flash.address < start + size:

@@ -21,7 +21,7 @@ def command(compiler: Compiler, core: Core) -> list[str]:
     helium = core == "m55"  # its registers are the floating-point unit's, so it needs that ABI
     if compiler == "clang":
         target = "thumb-freestanding-eabihf" if helium else "thumb-freestanding-eabi"
-        cpu = f"cortex_{core}+mve" if helium else f"cortex_{core}"
+        cpu = f"cortex_{core}" + {"m33": "+dsp", "m55": "+mve"}.get(core, "")
         return [
             _zig(),
             "cc",

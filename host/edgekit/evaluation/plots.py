@@ -121,11 +121,8 @@ def integer_against_float(evaluation: Evaluation) -> Figure | None:
 
 def order_criteria(model: Model, name: str) -> Figure | None:
     """One criterion against the order of the mixture, for the first few labels."""
-    notes = [
-        (label, note["criteria"][name])
-        for label, note in model.notes.items()
-        if name in note.get("criteria", {})
-    ]
+    criteria = {label: model.notes.get(label, {}).get("criteria") or {} for label in model.labels}
+    notes = [(label, curves[name]) for label, curves in criteria.items() if name in curves]
     if not notes:
         return None
     figure, axes = _new("Components (a dot marks the order chosen)", name.upper())

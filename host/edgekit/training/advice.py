@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgekit.model import Model
-from edgekit.reference.recognizer import Outcome, Result
+from edgekit.reference.recognizer import Outcome
 from edgekit.reference.scorer import SCORE_ONE, Frames
 from edgekit.training.job import Job
 
@@ -47,12 +47,12 @@ def _confusions(job: Job, model: Model) -> Iterator[str]:
         takes = job.takes[label]
         others = replace(model, templates={name: model.templates[name] for name in neighbours})
         joined = Frames.join([take[: max(least, most // len(takes))] for take in takes])
-        twin = _clear_match(others.decide(joined[:most]))
+        twin = _clear_match(others, joined[:most])
         judged = [index for index, take in enumerate(takes) if len(take) >= least] if len(takes) > 1 else []
-        matches = {index: _clear_match(others.decide(takes[index][:most])) for index in judged}
+        matches = {index: _clear_match(others, takes[index][:most]) for index in judged}
         if twin and 2 * list(matches.values()).count(twin) >= len(matches):
             if (twin, label) not in twins:
-                yield f"{label} and {twin} sound like one person; if they are, merge their folders."
+                yield f"{min(label, twin)} and {max(label, twin)} sound like one person; if they are, merge their folders."
             twins.add((label, twin))
             continue
         misfits = _misfits(model, takes, judged, most)
@@ -76,12 +76,16 @@ def _neighbours(job: Job, model: Model) -> dict[str, list[str]]:
     }
 
 
-def _clear_match(result: Result) -> str | None:
+def _clear_match(model: Model, frames: Frames) -> str | None:
     """The label matched, if by a margin that a stranger hardly ever reaches."""
-    is_clear = (
-        result.label and result.threshold is not None and result.raw_scores.max() >= 1.7 * result.threshold
+    result = model.decide(frames)
+    # The other scorers' universal models hold the true label too, which is margin enough.
+    margin = 1.7 if model.scorer.name == "voice" else 1
+    return (
+        result.label
+        if result.threshold and result.raw_scores.max(initial=0) >= margin * result.threshold
+        else None
     )
-    return result.label if is_clear else None
 
 
 def _misfits(model: Model, takes: list[Frames], judged: list[int], most: int) -> set[int]:

@@ -1,0 +1,128 @@
+"""The real boards' drivers: against the vendors' SVD files, and running on models of the chips."""
+
+import re
+
+import numpy as np
+import pytest
+
+import edgekit
+from conftest import Notes
+from edgekit import audio
+from edgekit.device.boards import BUNDLED, DRIVERS
+from edgekit.device.session import Session
+from edgekit.emulation.registers import register_name, svd_peripherals
+from edgekit.emulation.start import emulate
+from edgekit.live import microphones
+from wires import pseudo_terminal
+
+
+def svd_facts(name):
+    """Every name that a register header may define → its value."""
+    facts = {}
+    for peripheral in svd_peripherals(name):
+        facts |= {f"{peripheral.name}_IRQ": line.value for line in peripheral.interrupts or []}
+        for register in peripheral.registers:
+            prefix = re.sub(r"^GPIO_", "P0_", register_name(peripheral, register)).replace("PSEL_", "PSEL")
+            facts[prefix] = peripheral.base_address + register.address_offset
+            for field in register.fields:
+                facts[f"{prefix}__{field.name}"] = field.bit_offset
+                for value in field.enumerated_values or []:
+                    facts[f"{prefix}__{field.name}__{value.name}"] = value.value << field.bit_offset
+    return facts
+
+
+@pytest.mark.parametrize(
+    ("header", "svd"),
+    [("nrf", "nrf51.svd"), ("nrf", "nrf52833.svd"), ("nrf", "nrf52840.svd"), ("stm32f4", "STM32F429x.svd")],
+)
+def test_every_register_and_field_is_the_vendors(header, svd):
+    text = (DRIVERS / f"{header}_registers.h").read_text()
+    text = text.partition("#if NRF_SERIES == 52")[0] if svd == "nrf51.svd" else text
+    ours = {}
+    for name, value in re.findall(r"#define (\w+) (.+)", text):
+        number, *shift = (int(word, 0) for word in re.findall(r"0x[0-9A-F]+|\d+", value))
+        ours[name] = number << sum(shift)
+    ours.pop("APPROTECT_DISABLE", None)  # newer than these SVD files
+    facts = svd_facts(svd)
+    assert len(ours) > 30 and ours == {name: facts.get(name) for name in ours}
+
+
+def test_real_drivers_use_no_address_outside_those_headers():
+    drivers = [
+        *DRIVERS.glob("nrf*.c"),
+        DRIVERS / "nrf_pins.h",
+        *DRIVERS.glob("stm32*.c"),
+        *BUNDLED.glob("*-*/*.c"),
+    ]
+    assert len(drivers) == 6
+    assert not [path for path in drivers if re.search(r"REG\(0x", path.read_text())]
+
+
+@pytest.fixture
+def microbit(small_model):
+    with emulate(edgekit.build(small_model(), "microbit-v2")) as chip:
+        yield chip
+
+
+def play(chip, samples):
+    """Sound, until the board has had two seconds to think about it. Returns the lines that it printed."""
+    chip.sound.extend(samples.tolist())
+    for _ in range(len(samples) * 1000 // chip_rate(chip) + 2500):
+        chip.tick()
+    return chip.read(1000).decode().splitlines()
+
+
+def chip_rate(chip):
+    return 4000000 // chip.values["TIMER1_CC0"]
+
+
+def test_speech_through_the_microphone_puts_a_name_on_the_leds(microbit, voices):
+    microbit.sound.extend(audio.read(voices / "test/ben/1.ogg", 16000).tolist())
+    while b"ben" not in microbit.sent and microbit.sound:
+        microbit.tick()
+    for _ in range(10):
+        microbit.tick()
+    rows = ["".join(".#"[int(lit)] for lit in row) for row in microbit.leds]
+    assert rows == [".##..", ".#.#.", ".##..", ".#.#.", ".##.."]
+    assert play(microbit, np.zeros(48000, int))[-2:] == ["match: ben", "no-speech"]
+    assert not microbit.leds.any()
+
+
+def test_a_pass_phrase_through_the_microphone(small_model, clip):
+    with emulate(edgekit.build(small_model("phrase"), "microbit-v2")) as chip:
+        assert play(chip, audio.read(clip, 8000)[:8000]) == ["match: ada"]
+
+
+def test_the_host_hears_every_sample_or_is_told_how_many_were_lost(microbit):
+    ramp, notes = np.arange(-32000, 32000, 4), Notes()
+    blocks = microphones.board(Session(microbit), 16000, notes)
+    next(blocks)
+    microbit.sound.extend(ramp.tolist())
+    heard = np.concatenate([next(blocks) for _ in range(1100)])
+    assert np.array_equal(heard[np.argmin(heard) :][: len(ramp)], ramp) and not notes
+    for _ in range(600):
+        microbit.tick()
+    next(blocks)
+    assert notes == [f"Overrun 1: the link was too slow, and {601 * 16} samples were lost."]
+
+
+def test_record_takes_the_boards_microphone(run, small_model, voices, tmp_path):
+    with emulate(edgekit.build(small_model(), "microbit-v2")) as chip:
+        chip.on_wire = lambda byte, _: byte  # a pseudo-terminal does not pass the baud rate on
+        chip.sound.extend(audio.read(voices / "enrol/cleo/1.ogg", 16000).tolist())
+        with pseudo_terminal(chip) as (port, _):
+            run("record", tmp_path, "me", "--port", port, "--seconds", 2)
+    assert small_model().identify_file(tmp_path / "me/001.wav").label == "cleo"
+
+
+def test_the_link_rises_to_the_fastest_rate_that_holds_and_falls_back_when_idle(microbit, small_model, clip):
+    assert Session(microbit).link.port.baudrate == 1000000
+    microbit.baudrate = 115200
+    sound_wire = microbit.on_wire
+    microbit.on_wire = lambda byte, baud: 0 if baud > 500000 else sound_wire(byte, baud)
+    session = Session(microbit)
+    assert microbit.baudrate == 460800
+    for _ in range(1100):
+        microbit.tick()
+    assert edgekit.verify(session, small_model(), [audio.read(clip, 16000)[:8000]]).mismatches == []
+    assert microbit.baudrate == 460800

@@ -1,0 +1,140 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+import edgekit
+from edgekit import dataset
+from edgekit.device import connect as connecting
+from edgekit.device.boards import Board, names
+from signals import extremes
+
+STACK_BYTES = 1280  # EK_STACK_BYTES
+FOUR = ["virtual-m0", "virtual-m4", "microbit", "mps2-an386"]
+
+
+@pytest.fixture
+def connect(tool):
+    def connected(model, board, compiler="clang", **options):
+        if Board.load(board).emulators == ["qemu"]:
+            tool("qemu-system-arm")
+        if compiler == "gcc":
+            tool("arm-none-eabi-gcc")
+        return edgekit.connect(model, board, compiler=compiler, **options)
+
+    return connected
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+@pytest.mark.parametrize("board", names())
+def test_every_board_equals_the_reference_within_its_stack(connect, small_model, clip, board, compiler):
+    model = small_model()
+    speech = model.recording(clip).samples()[:28000]
+    with connect(model, board, compiler) as session:
+        reports = [edgekit.verify(session, model, [speech], check) for check in ("identify", "listen")]
+        assert [(report.frames, report.mismatches) for report in reports] == [(108, [])] * 2
+        assert 200 < session.greet().stack_used <= STACK_BYTES
+
+
+@pytest.mark.parametrize("board", FOUR)
+@pytest.mark.parametrize("recipe", ["voice", "vq", "gmm"])
+def test_ten_speakers_on_members_strangers_and_extremes(connect, household, corpus, recipe, board):
+    model, clips = household(recipe), dataset.recordings([corpus / "readers/test"])
+    speech = [model.recording(path).samples()[:24000] for path in (clips[0], clips[-1])]
+    with connect(model, board) as session:
+        assert edgekit.verify(session, model, [*speech, *extremes(2000).values()]).mismatches == []
+
+
+@pytest.mark.parametrize("board", ["virtual-m0", "virtual-m4"])
+@pytest.mark.parametrize("recipe", ["telephone", "vq", "gmm", "sound", "phrase"])
+def test_the_other_recipes_keep_within_the_stack(connect, small_model, clip, recipe, board):
+    with connect(small_model(recipe), board) as session:
+        for check in ["identify"] if recipe == "phrase" else ["identify", "listen"]:
+            assert edgekit.verify(session, small_model(recipe), [clip], check).mismatches == []
+        assert session.greet().stack_used <= STACK_BYTES
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("board", FOUR)
+@pytest.mark.parametrize("recipe", ["voice", "vq", "gmm"])
+def test_all_of_ten_speakers_clips_and_ten_strangers(connect, household, corpus, recipe, board):
+    clips = dataset.recordings([corpus / "readers/test"])
+    with connect(household(recipe), board) as session:
+        report = edgekit.verify(
+            session, household(recipe), [*clips[:40], *clips[40:80:4], *extremes(32000).values()]
+        )
+    assert report.mismatches == []
+
+
+def test_learning_runs_on_a_board(run, model_file, voices):
+    result = run(
+        "hil",
+        model_file,
+        voices / "enrol/ada",
+        voices / "test/stranger",
+        "--board",
+        "virtual-m0",
+        "--check",
+        "learn",
+    )
+    assert "0 mismatches" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "stage"),
+    [("model_front_end_projection_bias", "feature 0"), ("model_roster_labels_1_data", "score of ben")],
+)
+def test_one_wrong_table_entry_is_caught_and_named(
+    run, model_file, clip, tmp_path, monkeypatch, table, stage
+):
+    build = connecting.build
+
+    def corrupted(*arguments, **options):
+        image = build(*arguments, **options)
+        binary = bytearray(image.binary)
+        binary[image.symbols[table][0] + 2] ^= 0x04
+        return replace(image, binary=bytes(binary))
+
+    monkeypatch.setattr(connecting, "build", corrupted)
+    result = run(
+        "hil", model_file, clip, "--board", "virtual-m4", "--json", "--junit", tmp_path / "j.xml", status=1
+    )
+    assert json.loads(result.stdout)["mismatches"] > 0
+    assert result.stderr.startswith(f"{clip}: frame ")
+    assert f", {stage}: board " in result.stderr and ", reference " in result.stderr
+    assert stage in ElementTree.parse(tmp_path / "j.xml").find("testcase/failure").text
+
+
+def test_junit_records_a_board_that_is_not_there(run, model_file, clip, tmp_path):
+    run("hil", model_file, clip, "--port", tmp_path / "no<port>", "--junit", tmp_path / "j.xml", status=1)
+    assert "no<port>" in ElementTree.parse(tmp_path / "j.xml").find("testcase/error").get("message")
+
+
+def test_the_pytest_fixture_serves_a_users_own_tests(model_file, clip, tmp_path):
+    (tmp_path / "test_mine.py").write_text(
+        f"def test(hil):\n    assert hil(r'{model_file}', r'{clip}').frames > 100\n"
+    )
+    command = [sys.executable, "-m", "pytest", "-q", "--edgekit-board", "virtual-m3"]
+    assert "1 passed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("board", "budget"), [("microbit", 55000), ("mps2-an386", 21000), ("mps3-an547", 9000)]
+)
+def test_ten_voices_keep_within_the_instruction_budget(tool, household, corpus, board, budget):
+    tool("qemu-system-arm")
+    cost = edgekit.profile(household(), corpus / "readers/test/1089/0.ogg", board)
+    assert cost.unit == "instructions" and cost.per_frame["total"] <= budget
+    assert cost.quiet_frame < cost.per_frame["front_end"] / 4
+
+
+def test_unicorn_counts_instructions_as_qemu_does(tool, small_model, voices, tmp_path):
+    tool("qemu-system-arm")
+    clip = voices / "test/ben/2.ogg"
+    virtual, qemu = (
+        edgekit.profile(small_model(), clip, board).per_frame for board in ("virtual-m0", "microbit")
+    )
+    assert virtual == pytest.approx(qemu, rel=0.01)

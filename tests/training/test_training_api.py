@@ -1,0 +1,97 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import edgekit
+from conftest import Notes
+from edgekit import audio, dataset
+from edgekit.errors import InputError
+from edgekit.tables import fingerprint
+
+
+def advice(data, recipe="voice"):
+    notes = Notes()
+    edgekit.train(data, recipe, progress=notes)
+    return "\n".join(notes)
+
+
+@pytest.fixture
+def data(voices, tmp_path):
+    return shutil.copytree(voices / "enrol", tmp_path / "data")
+
+
+@pytest.mark.parametrize("recipe", ["voice", "vq", "gmm"])
+def test_the_same_inputs_and_seed_give_the_same_file(small_model, voices, tmp_path, recipe):
+    small_model(recipe).save(tmp_path / "a")
+    edgekit.train(voices / "enrol", recipe).save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize("recipe", ["voice", "vq", "gmm", "sound"])
+def test_enrolling_and_forgetting_leave_the_others_alone(small_model, voices, recipe):
+    fewer = small_model(recipe).without_label("ben")
+    assert fewer.identify_file(voices / "test/ben/1.ogg").label != "ben"
+    again = edgekit.enroll(fewer, "ben", [voices / "enrol/ben"])
+    assert again.identify_file(voices / "test/ben/1.ogg").closest == "ben"
+    for label in ("ada", "cleo"):
+        assert fingerprint(again.templates[label]) == fingerprint(small_model(recipe).templates[label])
+
+
+def test_enrolling_one_by_one_is_the_same_as_training(small_model, voices):
+    model = edgekit.train(None)
+    for label, paths in dataset.scan(voices / "enrol").items():
+        model = edgekit.enroll(model, label, paths)
+    assert model.hash == small_model().hash
+
+
+def test_every_unreadable_file_is_named_at_once(data):
+    (data / "ada/notes.wav").write_text("notes")
+    (data / "ben/empty.wav").touch()
+    with pytest.raises(InputError, match=r"(?s)notes\.wav.*empty\.wav"):
+        edgekit.train(data)
+
+
+def test_too_little_speech_is_refused_and_a_little_is_pointed_out(data, clip):
+    (data / "dan.wav").write_bytes(audio.wav_bytes(audio.read(clip, 16000)[:8000], 16000))
+    with pytest.raises(InputError, match=r"dan has 0\.\d s"):
+        edgekit.train(data)
+    assert "Under 10 s of speech for dan" in advice({"dan": [clip]})
+
+
+def test_clipping_and_silence_are_pointed_out(data, clip):
+    assert advice(data) == ""
+    (data / "ada/loud.wav").write_bytes(
+        audio.wav_bytes(audio.to_int16(audio.read(clip, 16000) / 2000), 16000)
+    )
+    (data / "ben/mute.wav").write_bytes(audio.wav_bytes(np.zeros(9000, np.int16), 16000))
+    notes = advice(data)
+    assert "loud.wav clips" in notes and "mute.wav is silent" in notes
+
+
+@pytest.mark.parametrize("recipe", ["voice", "vq", "gmm"])
+def test_twins_and_misplaced_files_are_pointed_out(corpus, recipe):
+    enrol, test = dataset.scan(corpus / "readers/enrol"), dataset.scan(corpus / "readers/test")
+    a, b, c, d, *rest = list(enrol)[:8]
+    data = {label: enrol[label] + test[label] for label in (a, b, c, d, *rest)}
+    assert advice(data, recipe) == ""
+    data |= {a: enrol[a], "twin": test[a], b: [*data[b], data[c].pop()]}
+    notes = advice(data, recipe)
+    assert f"{a} and twin sound like one person" in notes
+    assert f"{data[b][-1]} sounds like {c}, not {b}" in notes
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+@pytest.mark.parametrize("recipe", ["voice", "vq"])
+def test_narrowband_recordings_get_the_telephone_front_end(voices, tmp_path, recipe, rate):
+    for label, (path,) in dataset.scan(voices / "enrol").items():
+        (tmp_path / "narrow").write_bytes(audio.wav_bytes(audio.read(path, 8000), 8000))
+        (tmp_path / f"{label}.wav").write_bytes(audio.wav_bytes(audio.read(tmp_path / "narrow", rate), rate))
+    model = edgekit.train(tmp_path, recipe, progress=(notes := Notes()))
+    assert model.front_end.rate == 8000 and "telephone front end" in notes[0]
+    assert model.identify_file(voices / "test/ben/1.ogg").label == "ben"
+
+
+def test_too_many_labels_are_refused_before_any_is_read(tmp_path):
+    with pytest.raises(InputError, match="up to 4000"):
+        edgekit.train({str(label): [tmp_path / "missing.wav"] for label in range(4001)})
