@@ -9,8 +9,14 @@
 #define MAX_FRAMES 0x40000        /* that a template can claim: 64 full cells */
 #define LESSON_SHARE 64           /* of an adapted template, Q8 */
 #define COHORT_LIMIT 4915         /* a label closer than 0.3 may be the speaker, and says little of the room */
-#define MISMATCH_GAIN 5           /* Q2 */
-#define MISMATCH_LIMIT 8192       /* Q14 */
+#define MISMATCH_GAIN 6           /* Q2 */
+#define LIKENESS_GAIN 7           /* Q2 */
+#define MIN_BOOST 1638            /* Q12 */
+#define MAX_BOOST 7168
+#define MIN_RMS 8                 /* Q3 */
+#define SURE 4                    /* the odds, Q4, that speech needs for each frame taken for speech ... */
+#define STRAY 6                   /* ... and for each that was not, */
+#define MAX_STRAYS 256            /* ... up to this many */
 
 typedef uint32_t __attribute__((may_alias)) word;
 
@@ -30,6 +36,7 @@ typedef struct {
 typedef struct {
     const ek_voice_statistics *statistics;
     uint32_t scale;                   /* Q9 */
+    int16_t centre[EK_VOICE_DIMS];    /* taken from each residual, Q8 */
     uint16_t weights[EK_VOICE_CELLS]; /* 1/√(count + 1), Q15 */
 } weighed;
 
@@ -46,35 +53,57 @@ static int32_t cosine(int64_t dot, int32_t a, int32_t b)
     return value > ONE ? ONE : value < -ONE ? -ONE : (int32_t)value;
 }
 
-static void weigh(const ek_voice_statistics *statistics, weighed *w)
+static void find_centre(const ek_voice *voice, const ek_voice_statistics *statistics, int16_t *centre)
+{
+    const int32_t share = (int32_t)((voice->centring << 16) / (statistics->frames ? statistics->frames : 1));
+    for (int d = 0; d < EK_VOICE_DIMS; d += 4) {
+        int32_t totals[4] = {0}; /* within ±7 × frames */
+        for (int k = 0; k < EK_VOICE_CELLS; k++) {
+            if (statistics->counts[k] == 0) continue;
+            for (int i = 0; i < 4; i++) totals[i] += statistics->sums[k][d + i];
+        }
+        for (int i = 0; i < 4; i++) centre[d + i] = (int16_t)(totals[i] * share >> 16);
+    }
+}
+
+/* Within ±14 times the cell's count. */
+static int32_t centred(const weighed *w, int k, int d)
+{
+    return w->statistics->sums[k][d] - (w->statistics->counts[k] * w->centre[d] >> 8);
+}
+
+/* The scale need only be about right, so it is judged by a quarter of the elements. */
+static void weigh(const ek_voice *voice, const ek_voice_statistics *statistics, weighed *w)
 {
     uint64_t energy = 0;
     uint32_t cells = 0;
+    w->statistics = statistics;
+    find_centre(voice, statistics, w->centre);
     for (int k = 0; k < EK_VOICE_CELLS; k++) {
         w->weights[k] = 0;
         if (statistics->counts[k] == 0) continue;
-        const int32_t weight = inverse_root(statistics->counts[k] + 1u) >> 11; /* Q15 */
+        uint32_t count = statistics->counts[k], halvings = 0;
+        while (count >= 64) count >>= 2, halvings++;
+        const int32_t weight = voice->weights[count] >> halvings;
         uint32_t squares = 0;
-        for (int d = 0; d < EK_VOICE_DIMS; d++) {
-            const int32_t x = statistics->sums[k][d] * weight >> 12; /* Q3, within ±7 × 64 */
+        for (int d = k % 4; d < EK_VOICE_DIMS; d += 4) {
+            const int32_t x = centred(w, k, d) * weight >> 12; /* Q3, within ±14 × 64 */
             squares += (uint32_t)(x * x);
         }
         w->weights[k] = (uint16_t)weight;
         energy += squares;
         cells++;
     }
-    /* No element is over √2048 times the rms, so sum × gain stays under 2^27. */
-    const uint32_t rms = cells ? ek_isqrt((uint32_t)(energy / EK_VOICE_DIMS) / cells) + 1 : 1;
-    w->scale = (DIRECTION_RMS << 12) / rms;
-    w->statistics = statistics;
+    const uint32_t rms = cells ? ek_isqrt((uint32_t)(energy / (EK_VOICE_DIMS / 4)) / cells) : 0;
+    w->scale = (DIRECTION_RMS << 12) / (rms > MIN_RMS ? rms : MIN_RMS);
 }
 
-static void direction(const weighed *w, int k, int16_t *x)
+/* A product is at most 14 × 64 × 22 × 2^16. */
+static void direction(const weighed *w, int k, int16_t *restrict x)
 {
-    const int16_t *sums = w->statistics->sums[k];
     const int32_t gain = (int32_t)(w->weights[k] * w->scale >> 8); /* Q16 */
     for (int d = 0; d < EK_VOICE_DIMS; d++) {
-        x[d] = (int16_t)ek_saturate(ek_round_shift(sums[d] * gain, 16), DIRECTION_LIMIT);
+        x[d] = (int16_t)ek_saturate(ek_round_shift(centred(w, k, d) * gain, 16), DIRECTION_LIMIT);
     }
 }
 
@@ -149,7 +178,7 @@ static void render(const ek_voice *voice, const ek_voice_statistics *statistics,
     if (old) s.frames += summary_of(old).frames;
     weighed w;
     int32_t dots[EK_VOICE_NUISANCES] = {0};
-    weigh(statistics, &w);
+    weigh(voice, statistics, &w);
     for (int k = 0; k < EK_VOICE_CELLS; k++) {
         uint32_t packed[WORDS] = {0};
         const uint32_t at = (uint32_t)(sizeof s + sizeof packed * (size_t)k);
@@ -172,20 +201,38 @@ static void render(const ek_voice *voice, const ek_voice_statistics *statistics,
 /* The inverse root of the share of a direction's energy, Q28, that lies outside the nuisances. */
 static int32_t inverse_rest(const summary *s)
 {
-    uint32_t inside = 0; /* at most 8 × 2^28 */
+    uint32_t inside = 0; /* at most 6 × 2^28 */
     for (int r = 0; r < EK_VOICE_NUISANCES; r++) inside += (uint32_t)(s->nuisances[r] * s->nuisances[r]);
     return inverse_root(inside < 15u << 24 ? (1u << 28) - inside : 1u << 24);
 }
 
-/* Writes each label's cosine with the statistics' direction, both without their nuisances. Returns the
- * squared distance in Q14 from the direction's nuisances to the roster's mean: how unlike the channels are. */
+static int32_t at_most(int32_t x, int32_t limit)
+{
+    return x < limit ? x : limit;
+}
+
+/* A gain for the scores, Q12. A channel unlike the roster's shrinks members' and strangers' cosines alike,
+ * and a noise that both share swells them. `totals` sums the nuisances of `count` labels. */
+static int32_t channel_boost(const summary *heard, const int32_t *totals, int32_t count)
+{
+    int32_t mismatch = 0, likeness = 0;
+    for (int r = 0; r < EK_VOICE_NUISANCES; r++) {
+        const int32_t channel = totals[r] / count, gap = heard->nuisances[r] - channel;
+        mismatch += gap * gap >> 14;
+        likeness += heard->nuisances[r] * channel >> 14;
+    }
+    const int32_t boost = (4 * ONE + MISMATCH_GAIN * mismatch - LIKENESS_GAIN * (likeness > 0 ? likeness : 0)) >> 4;
+    return boost < MIN_BOOST ? MIN_BOOST : at_most(boost, MAX_BOOST);
+}
+
+/* Writes each label's cosine with the statistics' direction, both without their nuisances. Returns the boost. */
 static int32_t compare(const ek_voice *voice, const ek_voice_statistics *statistics, const ek_roster *roster,
                        int32_t *cosines)
 {
     summary heard = {0};
     weighed w;
     int32_t dots[EK_VOICE_NUISANCES] = {0}, totals[EK_VOICE_NUISANCES] = {0};
-    weigh(statistics, &w);
+    weigh(voice, statistics, &w);
     for (uint32_t i = 0; i < roster->count; i++) cosines[i] = 0;
     for (int k = 0; k < EK_VOICE_CELLS; k++) {
         if (statistics->counts[k] == 0) continue;
@@ -206,12 +253,7 @@ static int32_t compare(const ek_voice *voice, const ek_voice_statistics *statist
         }
         cosines[i] = cosine(outside, rest, inverse_rest(&label));
     }
-    int32_t mismatch = 0;
-    for (int r = 0; r < EK_VOICE_NUISANCES; r++) {
-        const int32_t gap = heard.nuisances[r] - totals[r] / (int32_t)roster->count;
-        mismatch += gap * gap >> 14;
-    }
-    return mismatch;
+    return channel_boost(&heard, totals, (int32_t)roster->count);
 }
 
 /* The share of a direction's energy that is the voice and not the words, Q14. */
@@ -220,9 +262,10 @@ static uint32_t reliability(const ek_voice *voice, uint32_t frames)
     return ONE - ONE * voice->half_frames / (frames + voice->half_frames);
 }
 
-static int32_t at_most(int32_t x, int32_t limit)
+static bool is_speech(const ek_voice_statistics *statistics, uint32_t least)
 {
-    return x < limit ? x : limit;
+    const int32_t strays = at_most((int32_t)(statistics->heard - statistics->frames), MAX_STRAYS);
+    return statistics->frames >= least && statistics->odds >= SURE * (int32_t)statistics->frames + STRAY * strays;
 }
 
 /* Linear between the powers of two. */
@@ -238,12 +281,10 @@ static int32_t score(const void *tables, void *state, const ek_roster *roster, i
     const ek_voice *voice = tables;
     const ek_voice_statistics *statistics = &((ek_voice_state *)state)->statistics;
     const uint32_t count = roster->count, frames = statistics->frames;
-    const bool speech = frames >= voice->min_frames && (frames >= voice->enrol_frames || 4 * frames >= statistics->heard);
+    const bool speech = is_speech(statistics, voice->min_frames);
     if (count == 0) return speech ? voice->thresholds[0] : EK_NOT_SPEECH;
 
-    /* Another channel shrinks members' and strangers' cosines alike, so it is made up for. */
-    const int32_t mismatch = at_most(compare(voice, statistics, roster, scores), MISMATCH_LIMIT);
-    const int32_t boost = (4 * ONE + MISMATCH_GAIN * mismatch) >> 4; /* Q12 */
+    const int32_t boost = compare(voice, statistics, roster, scores);
     const uint32_t kinship = (voice->kinship >> 14) * reliability(voice, frames) >> 14;
 
     /* What the other labels share with the speaker is the room, the microphone and the language. */
@@ -259,7 +300,7 @@ static int32_t score(const void *tables, void *state, const ek_roster *roster, i
 
 static bool ready(const void *tables, const void *state)
 {
-    return ((const ek_voice_state *)state)->statistics.frames >= ((const ek_voice *)tables)->enrol_frames;
+    return is_speech(&((const ek_voice_state *)state)->statistics, ((const ek_voice *)tables)->enrol_frames);
 }
 
 static void write_piece(const void *tables, const void *state, uint32_t offset, uint8_t *out, uint32_t size)

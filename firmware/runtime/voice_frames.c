@@ -3,15 +3,17 @@
 #include "ek_voice.h"
 #include "fixed.h"
 
-#define BLOCK 8         /* frames; a trend's past is at most 2 × 8 × 2047, and settles at 16 times the mean */
-#define LEVELLING 154   /* the share of the recent mean that is put down to the channel, Q8 */
+#define BLOCK 8          /* frames; `past` is at most 2 × 8 × 2047, and settles at 16 times the mean */
 #define SHAPES 12       /* features that the detector sees one by one */
 #define BANDS 4         /* groups of 8 features that it sees the size of */
 #define MAX_HIDDEN 32
-#define ODDS_LIMIT 256  /* one frame's log odds of speech, Q6 */
-#define DOUBT (-768)    /* summed odds under which frames are not speech */
+#define ODDS_LIMIT 127
+#define DOUBT (-192)    /* summed odds under which frames are not speech */
 #define CELL_FRAMES 4096 /* so that residuals within ±7 sum within 16 bits */
 
+enum { CHANGES = EK_VOICE_DIMS, ODDS }; /* in `block` and `past` */
+
+/* The detector's cues. */
 enum {
     SWINGS = 0,
     MEANS = SWINGS + SHAPES,
@@ -20,8 +22,9 @@ enum {
     MEAN_SIZES = SWING_SIZES + BANDS,
     RISE = MEAN_SIZES + BANDS,
     RISE_SIZE,
+    UNREST,
     REMOTENESS,
-    CUES = 40 /* a multiple of 8 */
+    CUES
 };
 
 static int32_t magnitude(int32_t x)
@@ -34,24 +37,15 @@ static int16_t feature(int32_t x)
     return (int16_t)ek_saturate(x, EK_FEATURE_LIMIT);
 }
 
-static void follow(ek_voice_trend *trend, int32_t value, bool block_ends)
-{
-    trend->block = (int16_t)(trend->block + value);
-    if (block_ends) {
-        trend->past = (int16_t)((trend->past >> 1) + trend->block);
-        trend->block = 0;
-    }
-}
-
-/* The log odds that the frame is speech, from its shape and how it differs from the frames before. */
+/* Twice the log odds that the frame is speech, from its shape and how it differs from the frames before. */
 static int32_t detect(const ek_voice_observer *observer, const ek_voice_context *context, const int16_t *x,
-                      int32_t level, int32_t distance)
+                      int16_t rise, int32_t distance)
 {
     int16_t cues[CUES] EK_ALIGNED = {0}, hidden[MAX_HIDDEN] EK_ALIGNED = {0};
     for (int band = 0; band < BANDS; band++) {
         int32_t steps = 0, swings = 0, means = 0;
         for (int d = 8 * band; d < 8 * band + 8; d++) {
-            const int32_t mean = context->features[d].past >> 4;
+            const int32_t mean = context->past[d] >> 4;
             steps += magnitude(x[d] - context->last[d]);
             swings += magnitude(x[d] - mean);
             means += magnitude(mean);
@@ -61,12 +55,13 @@ static int32_t detect(const ek_voice_observer *observer, const ek_voice_context 
         cues[MEAN_SIZES + band] = feature(means >> 2);
     }
     for (int d = 0; d < SHAPES; d++) {
-        const int32_t mean = context->features[d].past >> 4;
+        const int32_t mean = context->past[d] >> 4;
         cues[SWINGS + d] = feature(x[d] - mean);
         cues[MEANS + d] = feature(mean);
     }
-    cues[RISE] = feature(context->started ? level - context->last_level : 0);
-    cues[RISE_SIZE] = feature(magnitude(cues[RISE]));
+    cues[RISE] = rise;
+    cues[RISE_SIZE] = (int16_t)magnitude(rise);
+    cues[UNREST] = feature((context->past[CHANGES] + context->block[CHANGES]) >> 3);
     cues[REMOTENESS] = feature(ek_log2((uint32_t)distance + 1) - 17 * EK_LOG_ONE);
 
     ek_project(observer->hidden, cues, hidden);
@@ -77,25 +72,48 @@ static int32_t detect(const ek_voice_observer *observer, const ek_voice_context 
     return ek_saturate(cues[0], ODDS_LIMIT);
 }
 
-/* Fills in the record, and returns the squared distance to its cell. */
-static int32_t locate(const ek_voice_observer *observer, const ek_voice_context *context, const int16_t *x,
-                      ek_voice_record *record)
+/* Fills in the record's cell and residuals, and returns the squared distance to the cell. */
+static int32_t locate(const ek_voice_cells *cells, const int16_t *past, const int16_t *x, ek_voice_record *record)
 {
-    int16_t levelled[EK_VOICE_DIMS], key[EK_MAX_DIMS] EK_ALIGNED = {0};
-    for (int d = 0; d < EK_VOICE_DIMS; d++) {
-        levelled[d] = feature(x[d] - (context->features[d].past * LEVELLING >> 12));
-    }
-    for (uint32_t d = 0; d < observer->cells->dims; d++) key[d] = levelled[d];
-    const ek_match match = ek_nearest(observer->cells, key);
+    int16_t levelled[EK_VOICE_DIMS], key[EK_VOICE_DIMS] EK_ALIGNED = {0};
+    for (int d = 0; d < EK_VOICE_DIMS; d++) levelled[d] = feature(x[d] - (past[d] * cells->levelling >> 12));
+    for (uint32_t d = 0; d < cells->keys->dims; d++) key[d] = levelled[d];
+    const ek_match match = ek_nearest(cells->keys, key);
 
-    const int8_t *mean = observer->means + match.index * EK_VOICE_DIMS;
-    for (int d = 0; d < EK_VOICE_DIMS; d += 2) {
-        const int32_t low = ek_saturate(ek_round_shift(levelled[d] - 8 * mean[d], 5), 7);
-        const int32_t high = ek_saturate(ek_round_shift(levelled[d + 1] - 8 * mean[d + 1], 5), 7);
-        record->residuals[d / 2] = (uint8_t)(low + 16 * high + 0x88);
+    const int8_t *mean = cells->means + match.index * EK_VOICE_DIMS;
+    const int8_t *axis = cells->axes + match.index * 2 * EK_VOICE_DIMS;
+    int16_t *offsets = levelled;
+    int32_t first = 0, second = 0; /* under 32 × 2^12 × 2^7 */
+    for (int d = 0; d < EK_VOICE_DIMS; d++) {
+        const int32_t offset = levelled[d] - 8 * mean[d];
+        offsets[d] = (int16_t)offset;
+        first += offset * axis[d];
+        second += offset * axis[EK_VOICE_DIMS + d];
     }
+    first >>= 7;
+    second >>= 7;
+    for (int d = 0; d < EK_VOICE_DIMS; d++) {
+        const int32_t rest = 128 * offsets[d] - first * axis[d] - second * axis[EK_VOICE_DIMS + d];
+        key[d] = (int16_t)(ek_saturate(ek_round_shift(rest, 12), 7) + 8);
+    }
+    for (int i = 0; i < EK_VOICE_DIMS / 2; i++) record->residuals[i] = (uint8_t)(key[2 * i] + 16 * key[2 * i + 1]);
     record->cell = (uint8_t)match.index;
     return match.distance;
+}
+
+static void follow(ek_voice_context *context, const int16_t *restrict features, int32_t level)
+{
+    for (int d = 0; d < EK_VOICE_DIMS; d++) {
+        context->block[d] = (int16_t)(context->block[d] + features[d]);
+        context->last[d] = features[d];
+    }
+    context->last_level = (int16_t)level;
+    if (++context->phase < BLOCK) return;
+    context->phase = 0;
+    for (int d = 0; d <= ODDS; d++) {
+        context->past[d] = (int16_t)((context->past[d] >> 1) + context->block[d]);
+        context->block[d] = 0;
+    }
 }
 
 static void note(const void *tables, void *state, const int16_t *features, int32_t level, void *out)
@@ -103,19 +121,14 @@ static void note(const void *tables, void *state, const int16_t *features, int32
     const ek_voice_observer *observer = ((const ek_voice *)tables)->observer;
     ek_voice_context *context = &((ek_voice_state *)state)->context;
     ek_voice_record *record = out;
-    const int32_t distance = locate(observer, context, features, record);
-    const int32_t odds = detect(observer, context, features, level, distance);
-    if (context->odds.past + context->odds.block + odds < DOUBT) record->cell = EK_VOICE_CELLS;
-
-    context->phase = (uint8_t)((context->phase + 1u) % BLOCK);
-    const bool block_ends = context->phase == 0;
-    follow(&context->odds, odds, block_ends);
-    for (int d = 0; d < EK_VOICE_DIMS; d++) {
-        follow(&context->features[d], features[d], block_ends);
-        context->last[d] = features[d];
-    }
-    context->last_level = (int16_t)level;
-    context->started = true;
+    const int32_t distance = locate(observer->cells, context->past, features, record);
+    const int16_t rise = feature(context->last_level == 0 ? 0 : level - context->last_level);
+    context->block[CHANGES] = (int16_t)(context->block[CHANGES] + magnitude(rise));
+    /* Frames overlap by half, so the detector loses little by seeing every second one. */
+    record->odds = (int8_t)(context->phase % 2 ? detect(observer, context, features, rise, distance) : 0);
+    context->block[ODDS] = (int16_t)(context->block[ODDS] + record->odds);
+    if (context->past[ODDS] + context->block[ODDS] < DOUBT) record->cell = EK_VOICE_CELLS;
+    follow(context, features, level);
 }
 
 /* A cell keeps its first CELL_FRAMES records, which takes about an hour of speech. */
@@ -128,6 +141,7 @@ static void add(const void *tables, void *state, const void *noted)
     statistics->heard++;
     if (cell >= EK_VOICE_CELLS || statistics->counts[cell] == CELL_FRAMES) return;
     statistics->frames++;
+    statistics->odds += record->odds;
     statistics->counts[cell]++;
     int16_t *sum = statistics->sums[cell];
     for (int i = 0; i < EK_VOICE_DIMS / 2; i++, sum += 2) {

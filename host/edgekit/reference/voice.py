@@ -27,19 +27,24 @@ from edgekit.reference.voice_frames import (
 )
 from edgekit_codegen import Struct
 
-NUISANCES = 8
+NUISANCES = 6
 HOUSEHOLDS = 13
 ONE = 1 << 14
 MAX_THRESHOLD = 1 << 20
 
 _DIRECTION_RMS = 22
 _DIRECTION_LIMIT = 56
+_MIN_RMS = 8
+_WEIGHTS = np.rint(2**15 / np.sqrt(np.arange(1, 65))).astype(np.uint16)
+_SAMPLED = np.arange(CELLS)[:, None] % 4 == np.arange(DIMS) % 4
+_SURE, _STRAY, _MAX_STRAYS = 4, 6, 256
 _MAX_FRAMES = CELLS * CELL_FRAMES
 _LESSON_SHARE = 64
 _COHORT_LIMIT = 4915
-_MISMATCH_GAIN = 5
-_MISMATCH_LIMIT = 8192
-_STATE_BYTES = 4432
+_MISMATCH_GAIN = 6
+_LIKENESS_GAIN = 7
+_BOOSTS = (1638, 7168)
+_STATE_BYTES = 4440
 _RECORD_BYTES = 20
 _TEMPLATE = np.dtype(
     [
@@ -89,6 +94,7 @@ class Voice(Scorer[Template]):
 
     observer: VoiceObserver
     nuisances: NDArray[np.uint8]  # (NUISANCES, CELLS × DIMS / 2), packed
+    centring: int
     chance: int
     kinship: int
     half_frames: int
@@ -101,6 +107,7 @@ class Voice(Scorer[Template]):
             self.nuisances.shape == (NUISANCES, CELLS * DIMS // 2)
             and self.thresholds.shape == (HOUSEHOLDS,)
             and np.abs(self.thresholds.astype(np.int64)).max() <= MAX_THRESHOLD
+            and 0 <= self.centring <= 256
             and 1 << 12 <= self.chance <= ONE * ONE
             and 0 <= self.kinship <= ONE * ONE
             and 0 < self.half_frames < 1 << 16
@@ -110,14 +117,14 @@ class Voice(Scorer[Template]):
 
     def gather(self, frames: Frames) -> Statistics:
         """The statistics of one utterance, of an enrolment's takes joined, or of records already noted."""
-        return Statistics().add(frames if isinstance(frames, Records) else self.observer.observe(frames))
+        return Statistics().add(frames if isinstance(frames, Records) else self.observer.note(frames))
 
     def noter(self) -> Callable[[Frames], Frames]:
-        return partial(self.observer.observe, context=Context())
+        return partial(self.observer.note, context=Context())
 
     def make_template(self, frames: Frames) -> Template | None:
         statistics = self.gather(frames)
-        return self.template(statistics) if statistics.frames >= self.enrol_frames else None
+        return self.template(statistics) if _is_speech(statistics, self.enrol_frames) else None
 
     def adapt(self, anchor: Template, frames: Frames) -> Template:
         return self.template(self.gather(frames), anchor)
@@ -130,14 +137,18 @@ class Voice(Scorer[Template]):
             frames += int(label.frames[0])
             share = _LESSON_SHARE
             before = label.elements[0].astype(np.int64)
-        elements = fixed.round_shift(8 * before * (256 - share) + direction(statistics) * share, 11)
+        elements = fixed.round_shift(
+            8 * before * (256 - share) + direction(statistics, self.centring) * share, 11
+        )
         made = self._summarise(elements[None], [frames])
         fields = np.array([(made.energies[0], frames, made.nuisances[0], pack(elements))], _TEMPLATE)
         return fields.view(np.uint8)
 
     def hear(self, utterances: Sequence[Statistics]) -> Voices:
         """The directions of some utterances."""
-        return self._summarise(np.array([direction(u) for u in utterances]), [u.frames for u in utterances])
+        return self._summarise(
+            np.array([direction(u, self.centring) for u in utterances]), [u.frames for u in utterances]
+        )
 
     def score(self, statistics: Statistics, labels: Voices) -> Verdict:
         """One utterance against a roster, which is `Voices.read(templates)`."""
@@ -148,9 +159,10 @@ class Voice(Scorer[Template]):
         """(utterances, labels), in Q12."""
         count = len(labels.frames)
         cosines = compare(heard, labels)
-        gaps = heard.nuisances - _divide(labels.nuisances.sum(axis=0), max(count, 1))
-        mismatch = np.minimum((gaps * gaps >> 14).sum(axis=1, keepdims=True), _MISMATCH_LIMIT)
-        boost = (4 * ONE + _MISMATCH_GAIN * mismatch) >> 4
+        channel = _divide(labels.nuisances.sum(axis=0), max(count, 1))
+        mismatch = ((heard.nuisances - channel) ** 2 >> 14).sum(axis=1, keepdims=True)
+        likeness = np.maximum((heard.nuisances * channel >> 14).sum(axis=1, keepdims=True), 0)
+        boost = np.clip(4 * ONE + _MISMATCH_GAIN * mismatch - _LIKENESS_GAIN * likeness >> 4, *_BOOSTS)
         kinship = (self.kinship >> 14) * self._reliability(heard.frames[:, None]) >> 14
         variance = self.chance + kinship * self._reliability(labels.frames)
         cohort = np.minimum(cosines, _COHORT_LIMIT)
@@ -158,9 +170,8 @@ class Voice(Scorer[Template]):
         return ((cosines - shared) * boost * _inverse_root(variance) >> 26).astype(np.int32)
 
     def is_speech(self, statistics: Statistics) -> bool:
-        """Whether there is enough speech to judge, and not just a few moments of a longer noise."""
-        frames = statistics.frames
-        return frames >= self.min_frames and (frames >= self.enrol_frames or 4 * frames >= statistics.heard)
+        """Whether there is enough speech to judge."""
+        return _is_speech(statistics, self.min_frames)
 
     def threshold(self, labels: int) -> int:
         doublings = min(int(fixed.log2([max(labels, 1)])[0]), (HOUSEHOLDS - 1) * fixed.LOG_ONE - 1)
@@ -192,16 +203,17 @@ class Voice(Scorer[Template]):
 
     @property
     def basis(self) -> object:
-        return self.observer, self.nuisances
+        return self.observer, self.nuisances, self.centring
 
     def order(self, template: Template) -> int:
         return CELLS
 
     def struct(self) -> Struct:
-        numbers = ("chance", "kinship", "half_frames", "thresholds", "min_frames", "enrol_frames")
+        numbers = ("centring", "chance", "kinship", "half_frames", "thresholds", "min_frames", "enrol_frames")
         return Struct(
             "ek_voice",
             {
+                "weights": _WEIGHTS,
                 "observer": self.observer.struct(),
                 "nuisances": np.frombuffer(self.nuisances.tobytes(), "<u4"),
                 "nuisance_energies": (self._nuisances**2).sum(axis=1).astype(np.uint32),
@@ -226,14 +238,18 @@ class Voice(Scorer[Template]):
         return ONE - ONE * self.half_frames // (frames + self.half_frames)
 
 
-def direction(statistics: Statistics) -> Integers:
+def direction(statistics: Statistics, centring: int) -> Integers:
     """(CELLS × DIMS,), with a root mean square of about 22 over the cells that hold any frames."""
-    weights = _inverse_root(statistics.counts[:, None] + 1) >> 11
-    x = statistics.sums * weights >> 12
-    cells = max(np.count_nonzero(statistics.counts), 1)
-    rms = int(fixed.isqrt(int((x * x).sum()) // DIMS // cells)) + 1
+    counts = statistics.counts[:, None]
+    centre = statistics.sums.sum(axis=0) * ((centring << 16) // max(statistics.frames, 1)) >> 16
+    sums = statistics.sums - (counts * centre >> 8)
+    halvings = (counts >= [64, 256, 1024, 4096]).sum(axis=1, keepdims=True)
+    weights = _WEIGHTS[counts >> 2 * halvings].astype(np.int64) >> halvings
+    x = (sums * weights >> 12)[_SAMPLED]
+    cells = max(np.count_nonzero(counts), 1)
+    rms = max(int(fixed.isqrt(int(x @ x) // (DIMS // 4) // cells)), _MIN_RMS)
     gains = weights * ((_DIRECTION_RMS << 12) // rms) >> 8
-    return fixed.saturate(fixed.round_shift(statistics.sums * gains, 16), _DIRECTION_LIMIT).ravel()
+    return fixed.saturate(fixed.round_shift(sums * gains, 16), _DIRECTION_LIMIT).ravel()
 
 
 def compare(heard: Voices, labels: Voices) -> Integers:
@@ -250,6 +266,12 @@ def pack(elements: Integers) -> NDArray[np.uint8]:
 
 def unpack(packed: NDArray[np.uint8]) -> Integers:
     return np.stack([packed & 15, packed >> 4], axis=-1).reshape(-1, CELLS * DIMS).astype(np.int8) - 8
+
+
+def _is_speech(statistics: Statistics, least: int) -> bool:
+    frames = statistics.frames
+    strays = min(statistics.heard - frames, _MAX_STRAYS)
+    return frames >= least and statistics.odds >= _SURE * frames + _STRAY * strays
 
 
 def _inverse_root(energy: ArrayLike) -> Integers:

@@ -21,16 +21,17 @@ CELLS = 64
 DIMS = 32
 CELL_FRAMES = 4096
 MEAN_STEP = 8  # feature units per unit of a cell's mean
-ODDS_ONE = 64  # the detector's log odds are Q6
+AXES = 2
+AXIS_ONE = 128
+ODDS_ONE = 32  # the detector's log odds are Q4, and count twice
 
 _BLOCK = 8
-_LEVELLING = 154
 _SHAPES = 12
 _BANDS = np.repeat(np.eye(DIMS // 8, dtype=np.float32), 8, axis=0)
-_CUES = 2 * _SHAPES + 3 * DIMS // 8 + 3
+_CUES = 2 * _SHAPES + 3 * DIMS // 8 + 4
 _MAX_HIDDEN = 32
-_ODDS_LIMIT = 256
-_DOUBT = -768
+_ODDS_LIMIT = 127
+_DOUBT = -192
 _PIECE = 4096  # frames observed at once, so that they stay in the cache
 
 Integers = NDArray[np.signedinteger[Any]]
@@ -77,33 +78,35 @@ class Context:
     """The last quarter of a second of the stream."""
 
     features: Trend = field(default_factory=lambda: Trend.start(DIMS))
+    unrest: Trend = field(default_factory=lambda: Trend.start(1))
     odds: Trend = field(default_factory=lambda: Trend.start(1))
     last: Integers = field(default_factory=lambda: np.zeros((1, DIMS), np.int16))
-    last_level: int | None = None
+    last_level: int = 0
+
+    @property
+    def judged(self) -> slice:
+        """Which of the next frames the detector sees."""
+        return slice(1 - self.features.phase % 2, None, 2)
 
 
 class Records(Frames):
-    """Frames reduced to all that scoring needs: a cell each in place of a level, and residuals for features."""
+    """Frames reduced to all that scoring needs: for a level, the cell; for features, residuals and odds."""
 
     @property
     def cells(self) -> Integers:
         """(frames,); CELLS where a frame is not speech."""
         return self.levels
 
-    @property
-    def residuals(self) -> Integers:
-        """(frames, DIMS), within ±7."""
-        return self.features
-
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Records":
-        return Records(self.residuals[rows], self.cells[rows])
+        return Records(self.features[rows], self.cells[rows])
 
 
 @dataclass
 class Statistics:
-    """Per cell, how many records fell in it and the sum of their residuals."""
+    """Per cell, how many records fell in it and the sum of their residuals; and their summed odds of speech."""
 
     heard: int = 0
+    odds: int = 0
     counts: Integers = field(default_factory=lambda: np.zeros(CELLS, np.int64))
     sums: Integers = field(default_factory=lambda: np.zeros((CELLS, DIMS), np.int64))
 
@@ -121,7 +124,9 @@ class Statistics:
             if self.counts.max() + len(piece) > CELL_FRAMES:
                 members &= self.counts[:, None] + members.cumsum(axis=1) <= CELL_FRAMES
             self.counts += np.count_nonzero(members, axis=1)
-            self.sums += (members.astype(np.float32) @ piece.residuals).astype(np.int64)  # exact: under 2^24
+            sums = (members.astype(np.float32) @ piece.features).astype(np.int64)  # exact: under 2^24
+            self.sums += sums[:, :DIMS]
+            self.odds += int(sums[:, DIMS].sum())
         return self
 
 
@@ -132,73 +137,101 @@ def widen(features: Integers) -> Integers:
     )
 
 
-def level(x: Integers, past: Integers) -> Integers:
-    """Features without the share of their recent mean that is put down to the channel."""
-    return _feature(x - (past.astype(np.int32) * _LEVELLING >> 12))
+def level(x: Integers, past: Integers, share: int) -> Integers:
+    """Features without the `share` (Q8) of their recent mean that is put down to the channel."""
+    return _feature(x - (past.astype(np.int32) * share >> 12))
+
+
+@dataclass(frozen=True, eq=False)
+class VoiceCells(Tables):
+    """The background model's cells. `axes` are where frames vary most within one, whoever is speaking."""
+
+    keys: Codebook
+    means: NDArray[np.int8]  # (CELLS, DIMS)
+    axes: NDArray[np.int8]  # (CELLS, AXES, DIMS)
+    levelling: int
+
+    def __post_init__(self) -> None:
+        if not (
+            len(self.keys.words) == CELLS
+            and self.keys.words.shape[1] <= DIMS
+            and self.means.shape == (CELLS, DIMS)
+            and self.axes.shape == (CELLS, AXES, DIMS)
+            and 0 <= self.levelling <= 256
+        ):
+            raise InputError("the background model's cells are out of range")
+
+    def locate(self, frames: Frames, context: Context) -> tuple[Integers, Integers, Integers]:
+        """Of at least one frame: each one's cell and residuals, and the detector's cues for every second one."""
+        x, judged = widen(frames.features), context.judged
+        past = context.features.follow(x)
+        levelled = level(x, past, self.levelling)
+        index, distance = self.keys.nearest(levelled[:, : self.keys.words.shape[1]])
+        offsets = levelled - MEAN_STEP * self.means.astype(np.int32)[index]
+        axes = self.axes.astype(np.int32)[index]
+        along = np.einsum("tad,td->ta", axes, offsets) >> 7
+        residuals = fixed.round_shift(AXIS_ONE * offsets - np.einsum("tad,ta->td", axes, along), 12)
+        last = np.concatenate([context.last, x[:-1]])[judged]
+        before = np.append(context.last_level, frames.levels[:-1])
+        rise = _feature(np.where(before == 0, 0, frames.levels - before))
+        unrest = context.unrest.follow_sums(np.abs(rise)) >> 3
+        context.last, context.last_level = x[-1:], int(frames.levels[-1])
+        cues = _cues(x[judged], last, past[judged] >> 4, rise[judged], unrest[judged], distance[judged])
+        return index, fixed.saturate(residuals, 7), cues
+
+    def struct(self) -> Struct:
+        return Struct("ek_voice_cells", vars(self) | {"keys": self.keys.struct()})
 
 
 @dataclass(frozen=True, eq=False)
 class VoiceObserver(Tables):
-    """The background model's cells and its speech detector."""
+    """The cells, and the two layers of the speech detector."""
 
-    cells: Codebook
-    means: NDArray[np.int8]  # (CELLS, DIMS)
+    cells: VoiceCells
     hidden: Matrix
     odds: Matrix
 
     def __post_init__(self) -> None:
         if not (
-            len(self.cells.words) == CELLS
-            and self.cells.words.shape[1] <= DIMS
-            and self.means.shape == (CELLS, DIMS)
-            and self.hidden.weights.shape[1] == _CUES
+            self.hidden.weights.shape[1] == _CUES
             and len(self.hidden.weights) <= _MAX_HIDDEN
             and self.odds.weights.shape == (1, len(self.hidden.weights))
             and min(self.hidden.input_limit, self.odds.input_limit) >= fixed.FEATURE_LIMIT
         ):
-            raise InputError("the background model's tables do not belong together")
+            raise InputError("the speech detector's layers do not belong together")
 
-    def observe(self, frames: Frames, context: Context | None = None) -> Records:
+    def note(self, frames: Frames, context: Context | None = None) -> Records:
         """The records of a stream's next gated frames. Moves `context` on; without one, the stream starts here."""
         context = context or Context()
-        residuals, cells = np.empty((len(frames), DIMS), np.int16), np.empty(len(frames), np.int32)
+        values, cells = np.zeros((len(frames), DIMS + 1), np.int16), np.empty(len(frames), np.int32)
         for start in range(0, len(frames), _PIECE):
-            piece = slice(start, start + _PIECE)
-            index, residuals[piece], cues = locate(self.cells, self.means, frames[piece], context)
-            cells[piece] = np.where(context.odds.follow_sums(self.detect(cues)) < _DOUBT, CELLS, index)
-        return Records(residuals, cells)
+            piece, judged = slice(start, start + _PIECE), context.judged
+            index, values[piece, :DIMS], cues = self.cells.locate(frames[piece], context)
+            odds = values[piece, DIMS]
+            odds[judged] = self._detect(cues)
+            cells[piece] = np.where(context.odds.follow_sums(odds) < _DOUBT, CELLS, index)
+        return Records(values, cells)
 
-    def detect(self, cues: Integers) -> Integers:
+    def _detect(self, cues: Integers) -> Integers:
         """Each frame's log odds of being speech."""
         return fixed.saturate(self.odds.project(np.maximum(self.hidden.project(cues), 0))[:, 0], _ODDS_LIMIT)
 
     def struct(self) -> Struct:
         tables = {"cells": self.cells, "hidden": self.hidden, "odds": self.odds}
-        return Struct("ek_voice_observer", {"means": self.means} | {k: t.struct() for k, t in tables.items()})
+        return Struct("ek_voice_observer", {name: table.struct() for name, table in tables.items()})
 
 
-def locate(
-    cells: Codebook, means: Integers, frames: Frames, context: Context
-) -> tuple[Integers, Integers, Integers]:
-    """Of at least one frame: each one's cell, its residuals, and the 39 cues that the detector sees."""
-    x = widen(frames.features)
-    past = context.features.follow(x)
-    levelled = level(x, past)
-    index, distance = cells.nearest(levelled[:, : cells.words.shape[1]])
-    residuals = fixed.saturate(fixed.round_shift(levelled - MEAN_STEP * means.astype(np.int16)[index], 5), 7)
-
-    mean = past >> 4
-    steps, swings = x - np.concatenate([context.last, x[:-1]]), x - mean
-    rise = np.diff(
-        frames.levels, prepend=frames.levels[0] if context.last_level is None else context.last_level
-    )
-    sizes = [
-        (np.abs(part).astype(np.float32) @ _BANDS).astype(np.int16) >> 2 for part in (steps, swings, mean)
-    ]
+def _cues(
+    x: Integers, last: Integers, mean: Integers, rise: Integers, unrest: Integers, distance: Integers
+) -> Integers:
+    steps, swings = x - last, x - mean
+    sizes = [(np.abs(part) @ _BANDS).astype(np.int32) >> 2 for part in (steps, swings, mean)]
     remoteness = fixed.log2(distance + 1) - 17 * fixed.LOG_ONE
-    cues = np.column_stack([swings[:, :_SHAPES], mean[:, :_SHAPES], *sizes, rise, np.abs(rise), remoteness])
-    context.last, context.last_level = x[-1:], int(frames.levels[-1])
-    return index, residuals, _feature(cues)
+    return _feature(
+        np.column_stack(
+            [swings[:, :_SHAPES], mean[:, :_SHAPES], *sizes, rise, np.abs(rise), unrest, remoteness]
+        )
+    )
 
 
 def _feature(x: Integers) -> Integers:

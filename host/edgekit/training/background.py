@@ -13,34 +13,27 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soxr
 from numpy.typing import NDArray
 
 from edgekit import archive, channels, dataset
 from edgekit.audio import Recording
 from edgekit.channels import Samples
-from edgekit.dsp.frontend import LOG_MEL_UNIT, FrontEnd, Settings, dct
-from edgekit.dsp.search import Codebook
+from edgekit.dsp.frontend import FrontEnd
 from edgekit.errors import InputError
 from edgekit.files import write_file
-from edgekit.learn.codebook import lbg
 from edgekit.progress import QUIET, Progress
 from edgekit.recipe import Recipe
 from edgekit.reference.analysis import analyse
 from edgekit.reference.gate import Gate
 from edgekit.reference.scorer import Frames
-from edgekit.reference.voice import HOUSEHOLDS, NUISANCES, ONE, Voice, direction, pack
+from edgekit.reference.voice import HOUSEHOLDS, ONE, Voice
 from edgekit.reference.voice_frames import (
-    CELLS,
     DIMS,
-    MEAN_STEP,
     Context,
-    Statistics,
-    Trend,
     VoiceObserver,
-    level,
-    locate,
-    widen,
 )
+from edgekit.training.background_cells import fit_cells, fit_nuisances, project
 from edgekit.training.background_detector import fit_detector
 from edgekit.training.background_sounds import KINDS, synthesise
 from edgekit.training.background_thresholds import fit_scale, fit_thresholds
@@ -50,11 +43,8 @@ BUNDLED = ("voice", "telephone")
 _MIN_SPEAKERS, _MAX_SPEAKERS = 5, 500
 _MIN_SECONDS, _MAX_SECONDS = 1, 30  # of each speaker
 _MIN_FRAMES = 2000  # of all of them
-_SPREAD = 112  # of each feature within a cell, so that residuals in steps of 32 stop at two deviations
-_SAMPLE = 100_000  # frames that the cells are fitted to
-_ROOMS, _ROOM_SPEAKERS = 32, 64
+_ROOMS, _ROOM_SPEAKERS = 40, 64
 
-Floats = NDArray[np.floating[Any]]
 Generator = np.random.Generator
 Channel = Callable[[Samples, Generator], Samples]
 
@@ -62,6 +52,12 @@ Channel = Callable[[Samples, Generator], Samples]
 @dataclass(frozen=True)
 class Options:
     search: int
+    levelling: float
+    centring: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.levelling <= 1 and 0 <= self.centring <= 1):
+            raise InputError("scorer.levelling and scorer.centring are shares from 0 to 1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,34 +97,54 @@ def fit(
     progress: Progress = QUIET,
 ) -> Background:
     """Learn a background model from speaker → recordings, and recordings without speech if there are any."""
-    settings, search = recipe.front_end, recipe.options(Options).search
-    if not (0 < search <= settings.cepstra <= min(DIMS, settings.filters - 1) and settings.first == 1):
+    settings, options = recipe.front_end, recipe.options(Options)
+    if not (
+        0 < options.search <= settings.cepstra <= min(DIMS, settings.filters - 1) and settings.first == 1
+    ):
         raise InputError(
             f"the voice method needs first = 1, and 1 <= scorer.search <= cepstra <= {DIMS} with more filters than that"
         )
     studio = _Studio(recipe, progress, np.random.default_rng(seed))
     speakers = studio.read_speakers(speech)
     noises = [Recording(path, settings.rate).samples() for path in sounds]
-    noises += [synthesise(kind, 4, settings.rate, studio.rng) for kind in [*KINDS, "music"] * 50]
+    noises += [synthesise(kind, 2, settings.rate, studio.rng) for kind in [*KINDS, "hiss", "music"] * 100]
 
     quiet, noisy = _channels(settings.rate, noises)
     views = [studio.record("Simulating rooms and noise", speakers, channel) for channel in quiet + noisy]
-    front_end, cells, means = _fit_cells(settings, search, views[: len(quiet)], seed)
-    views = [_project(front_end, view) for view in views]
-    others = [
-        _project(front_end, studio.record("Hearing other sounds", noises, c)) for c in quiet + noisy[:1]
+    front_end, cells = fit_cells(
+        settings, options.search, round(256 * options.levelling), views[: len(quiet)], seed
+    )
+    views = [project(front_end, view) for view in views]
+    others = [project(front_end, studio.record("Hearing other sounds", noises, c)) for c in quiet + noisy[:1]]
+
+    def other_voice(x: Samples, rng: Generator) -> Samples:
+        """Played faster or slower, so that the detector also knows children and the deepest voices."""
+        replayed = soxr.resample(x.astype(np.float32), rng.choice([0.85, 1.15, 1.3]), 1)
+        return (quiet + noisy)[rng.integers(len(views))](channels.to_samples(replayed), rng)
+
+    voices = views + [
+        project(front_end, studio.record("Varying the voices", speakers, other_voice)) for _ in range(3)
     ]
 
     def cues(takes: list[list[Frames]]) -> NDArray[np.int16]:
-        return np.concatenate(
-            [locate(cells, means, t, Context())[2][::3] for v in takes for t in v if len(t)]
-        )
+        return np.concatenate([cells.locate(t, Context())[2][::2] for v in takes for t in v if len(t)])
 
-    observer = VoiceObserver(cells, means, *fit_detector(cues(views), cues(others), studio.rng))
-    voice = Voice(observer, _fit_nuisances(observer, views), ONE, 0, 1, np.zeros(HOUSEHOLDS, np.int32), 1, 1)
+    observer = VoiceObserver(cells, *fit_detector(cues(voices), cues(others), studio.rng))
+    centring = round(256 * options.centring)
+    voice = Voice(
+        observer,
+        fit_nuisances(observer, centring, views),
+        centring,
+        ONE,
+        0,
+        1,
+        np.zeros(HOUSEHOLDS, np.int32),
+        1,
+        1,
+    )
     gatherings = [
-        [observer.observe(take) for take in _project(front_end, studio.gather(speakers))]
-        for _ in range(_ROOMS)
+        [observer.note(take) for take in project(front_end, studio.gather(speakers, dry=room % 4 == 0))]
+        for room in range(_ROOMS)
     ]
     voice = fit_scale(voice, gatherings)
     return Background(front_end, voice, fit_thresholds(voice, gatherings, studio.rng))
@@ -173,19 +189,22 @@ class _Studio:
 
         return self.progress.map(title, frames, list(zip(sources, self.rng.spawn(len(sources)), strict=True)))
 
-    def gather(self, speakers: Sequence[Samples]) -> list[Frames]:
-        """Some of the speakers in one room, which may be noisy."""
+    def gather(self, speakers: Sequence[Samples], dry: bool) -> list[Frames]:
+        """Some of the speakers in one room, which may be noisy, or if `dry` as they were recorded."""
         room = channels.Room.draw(self.settings.rate, self.rng)
         room = replace(room, snr_db=self.rng.uniform(15, 45))
         present = self.rng.permutation(len(speakers))[:_ROOM_SPEAKERS]
-        return self.record("Measuring strangers", [speakers[i] for i in present], room.record)
+        return self.record(
+            "Measuring strangers", [speakers[i] for i in present], _clean if dry else room.record
+        )
+
+
+def _clean(x: Samples, rng: Generator) -> Samples:
+    return x
 
 
 def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list[Channel]]:
     """The channels that the cells are fitted to, and the noisy ones. Each call draws a new room or noise."""
-
-    def clean(x: Samples, rng: Generator) -> Samples:
-        return x
 
     def microphone(x: Samples, rng: Generator) -> Samples:
         return channels.colour(x, rate, rng)
@@ -206,76 +225,7 @@ def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list
     def busy(x: Samples, rng: Generator) -> Samples:
         return channels.add_noise(x, noises[rng.integers(len(noises))], rng.uniform(8, 20))
 
-    return [clean, microphone, room, room], [steady, hiss, busy]
-
-
-def _fit_cells(
-    settings: Settings, search: int, views: list[list[Frames]], seed: int
-) -> tuple[FrontEnd, Codebook, NDArray[np.int8]]:
-    """The projection, the cells and their means.
-
-    The first features are low cepstra of equal variance, so that cells follow sounds more than voices. The rest
-    are uncorrelated with them within cells, and are the directions in which speakers differ most.
-    """
-    basis = dct(replace(settings, cepstra=min(settings.filters - 1, 64)))
-    log_mel = LOG_MEL_UNIT * np.concatenate([take.features[::7] for view in views for take in view])
-    centre = log_mel.mean(axis=0)
-    basis *= (160 / np.maximum((log_mel @ basis.T).std(axis=0), 0.05))[:, None]
-    wide = FrontEnd.design(settings, basis, -basis @ centre)
-    takes = [_levelled(take) for view in views for take in _project(wide, view)]
-    x = np.concatenate(takes)
-    sample = x[:: 1 + len(x) // _SAMPLE].astype(np.float32)
-    book = lbg(sample[:, :search], CELLS, seed=seed)
-    index = book.nearest(sample[:, :search])[0]
-    means = _sums(index, sample) / np.maximum(np.bincount(index, minlength=CELLS), 1)[:, None]
-
-    within = np.cov((sample - means[index]).T).reshape(len(basis), -1) + np.eye(len(basis))
-    whiten = np.linalg.inv(np.linalg.cholesky(within))[search:]
-    between = np.zeros_like(within)
-    for take in takes[: len(views[0])]:  # what the two halves of a recording have in common is its speaker
-        halves = []
-        for half in np.array_split(take.astype(np.float32), 2):
-            index = book.nearest(half[:, :search])[0]
-            halves.append(
-                _sums(index, half - means[index]) / np.sqrt(np.bincount(index, minlength=CELLS) + 4)[:, None]
-            )
-        between += halves[0].T @ halves[1] + halves[1].T @ halves[0]
-    axes = np.linalg.eigh(whiten @ between @ whiten.T)[1][:, ::-1][:, : settings.cepstra - search]
-    gain = _SPREAD / np.sqrt(np.diag(within)[:search].mean())
-    transform = np.vstack([gain * np.eye(search, len(basis)), _SPREAD * axes.T @ whiten])
-    return (
-        FrontEnd.design(settings, transform @ basis, -transform @ basis @ centre),
-        Codebook.quantise(gain * book.centres),
-        widen(np.clip(np.rint(means @ transform.T / MEAN_STEP), -127, 127).astype(np.int8)),
-    )
-
-
-def _fit_nuisances(observer: VoiceObserver, views: list[list[Frames]]) -> NDArray[np.uint8]:
-    """The principal axes of how one recording's direction changes with the channel, rounded to 4 bits."""
-    directions = np.array(
-        [[direction(Statistics().add(observer.observe(take))) for take in view] for view in views]
-    )
-    changes = (directions - directions.mean(axis=0)).reshape(-1, CELLS * DIMS).astype(np.float32)
-    axes = np.linalg.eigh(changes.T @ changes)[1][:, ::-1].T[:NUISANCES]
-    rounded = np.zeros((NUISANCES, CELLS * DIMS))
-    for i, axis in enumerate(axes):
-        if i:  # square to the axes as they were rounded
-            axis = axis - np.linalg.lstsq(rounded[:i].T, axis, rcond=None)[0] @ rounded[:i]
-        choices = [np.clip(np.rint(axis * top / np.abs(axis).max()), -8, 7) for top in range(7, 40)]
-        rounded[i] = max(choices, key=lambda choice: choice @ axis / np.linalg.norm(choice))
-    return pack(rounded.astype(np.int64))
-
-
-def _levelled(take: Frames) -> NDArray[Any]:
-    return level(take.features, Trend.start(take.features.shape[1]).follow(take.features))
-
-
-def _sums(index: NDArray[np.intp], x: Floats) -> Floats:
-    return (np.arange(CELLS)[:, None] == index).astype(np.float32) @ x
-
-
-def _project(front_end: FrontEnd, takes: list[Frames]) -> list[Frames]:
-    return [Frames(front_end.project(take.features), take.levels) for take in takes]
+    return [_clean, microphone, room, room], [steady, hiss, busy]
 
 
 def _settings(recipe: Recipe) -> dict[str, Any]:

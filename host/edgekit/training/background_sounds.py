@@ -18,7 +18,7 @@ def synthesise(kind: str, seconds: float, rate: int, rng: Generator) -> Samples:
 
 
 def _noise(count: int, rate: int, rng: Generator) -> Wave:
-    return channels.coloured_noise(count, rate, rng.uniform(-0.5, 2.5), rng)
+    return channels.coloured_noise(count, rate, rng.choice([0, 1, rng.uniform(-0.5, 2.5)]), rng)
 
 
 def _tone(phase: Wave, top: int, rng: Generator) -> Wave:
@@ -36,7 +36,7 @@ def _hum(t: Wave, rate: int, rng: Generator) -> Wave:
 
 
 def _hiss(t: Wave, rate: int, rng: Generator) -> Wave:
-    return _noise(len(t), rate, rng) * (1 + rng.choice([0, 0.9]) * np.sin(rng.uniform(1, 40) * t))
+    return _noise(len(t), rate, rng) * (1 + rng.choice([0, 0, 0.9]) * np.sin(rng.uniform(1, 40) * t))
 
 
 def _sweep(t: Wave, rate: int, rng: Generator) -> Wave:

@@ -21,6 +21,10 @@ _SIZES = (1, 2, 3, 5, 8, 12, 20, 32, 50)
 _RATES = (0.3, 0.1, 0.05, 0.02, 0.01, 0.005)
 _HOUSEHOLDS_PER_ROOM = 40
 
+# Margins on the fitted thresholds, in standard deviations.
+_LONE = 0.6  # beside a lone label, nobody shows what a language or a real room adds to every score
+_CROWDED = 0.08  # per doubling of a large household; a small background holds too few voices that sound alike
+
 
 def fit_scale(voice: Voice, gatherings: Sequence[Gathering]) -> Voice:
     """`voice` with the variance of strangers' cosines fitted to the lengths of enrolment and utterance."""
@@ -45,7 +49,7 @@ def fit_scale(voice: Voice, gatherings: Sequence[Gathering]) -> Voice:
         parts, error = nnls(terms, np.ones(len(lengths)))
         return error, parts
 
-    half = min(range(25, 401, 25), key=lambda half: fit(half)[0])
+    half = min(range(25, 1001, 25), key=lambda half: fit(half)[0])
     chance, kinship = np.clip(np.rint(fit(half)[1]), 1 << 12, ONE * ONE).astype(int).tolist()
     return replace(voice, chance=chance, kinship=kinship, half_frames=half)
 
@@ -70,8 +74,11 @@ def fit_thresholds(voice: Voice, gatherings: Sequence[Gathering], rng: np.random
 
 def thresholds(weights: ArrayLike, false_accept: float) -> NDArray[np.int32]:
     """The thresholds in Q12 for households of 1, 2, 4 … 4096."""
-    terms = [_terms(2**doublings, false_accept) for doublings in range(HOUSEHOLDS)]
-    return np.rint(SCORE_ONE * np.dot(terms, weights)).astype(np.int32)
+    sizes = 2 ** np.arange(HOUSEHOLDS)
+    fitted = np.dot([_terms(size, false_accept) for size in sizes], weights)
+    return np.rint(
+        SCORE_ONE * (fitted + _LONE / sizes**2 + _CROWDED * np.log2(np.maximum(sizes / 12, 1)))
+    ).astype(np.int32)
 
 
 def _terms(size: int, rate: float) -> list[float]:

@@ -10,6 +10,7 @@ from edgekit.reference.voice import Template, Voice
 from edgekit.training import background
 from edgekit.training.background_thresholds import thresholds
 from edgekit.training.job import Job
+from edgekit.training.strangers import threshold_shift
 
 _JUDGED_SECONDS = 0.15
 
@@ -31,6 +32,8 @@ def train(job: Job) -> Recognizer:
         label: _template(voice, label, takes, job.frames_per_second)
         for label, takes in job.read_labels(base.front_end).items()
     }
+    shift = threshold_shift(job, Recognizer(base.front_end, job.gate, voice, templates))
+    voice = replace(voice, thresholds=voice.thresholds + shift)
     return Recognizer(base.front_end, job.gate, voice, templates)
 
 

@@ -1,0 +1,125 @@
+"""The geometry of a background model: its features, its cells, and the directions that channels move a voice in."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgekit.dsp.fixed import MAX_DIMS
+from edgekit.dsp.frontend import LOG_MEL_UNIT, FrontEnd, Settings, dct
+from edgekit.dsp.search import Codebook
+from edgekit.learn.codebook import lbg
+from edgekit.reference.scorer import Frames
+from edgekit.reference.voice import NUISANCES, direction, pack
+from edgekit.reference.voice_frames import (
+    AXES,
+    AXIS_ONE,
+    CELLS,
+    DIMS,
+    MEAN_STEP,
+    Statistics,
+    Trend,
+    VoiceCells,
+    VoiceObserver,
+    level,
+)
+
+Views = list[list[Frames]]
+"""The same speakers through each of some channels; the first is the recordings as they are."""
+
+Floats = NDArray[np.floating[Any]]
+
+_SPREAD = 120  # of each feature within a cell, so that residuals in steps of 32 stop at about two deviations
+_SAMPLE = 200_000  # frames that the cells are fitted to
+_SHRINKING = (
+    0.7  # 0.5 would whiten a cell's axes; more suits them, since neighbouring frames move along them together
+)
+
+
+def project(front_end: FrontEnd, takes: list[Frames]) -> list[Frames]:
+    """From log mel power to features."""
+    return [Frames(front_end.project(take.features), take.levels) for take in takes]
+
+
+def fit_cells(
+    settings: Settings, search: int, levelling: int, views: Views, seed: int
+) -> tuple[FrontEnd, VoiceCells]:
+    """The projection and the cells, from views in log mel power.
+
+    The first `search` features are low cepstra of equal variance, so that cells follow sounds more than voices.
+    The rest are uncorrelated with them within cells, and are the directions in which speakers differ most.
+    """
+    basis = dct(replace(settings, cepstra=min(settings.filters - 1, MAX_DIMS)))
+    log_mel = LOG_MEL_UNIT * np.concatenate([take.features[::7] for view in views for take in view])
+    centre = log_mel.mean(axis=0)
+    basis *= (160 / np.maximum((log_mel @ basis.T).std(axis=0), 0.05))[:, None]
+    wide = FrontEnd.design(settings, basis, -basis @ centre)
+    takes = [
+        level(take.features, Trend.start(wide.dims).follow(take.features), levelling)
+        for view in views
+        for take in project(wide, view)
+    ]
+    everything = np.concatenate(takes)
+    sample = everything[:: 1 + len(everything) // _SAMPLE].astype(np.float32)
+    book = lbg(sample[:, :search], CELLS, seed=seed)
+    index = book.nearest(sample[:, :search])[0]
+    means = _sums(index, sample) / np.maximum(np.bincount(index, minlength=CELLS), 1)[:, None]
+    offsets = sample - means[index]
+
+    def half_direction(x: Floats) -> Floats:
+        cells = book.nearest(x[:, :search])[0]
+        return _sums(cells, x - means[cells]) / np.sqrt(np.bincount(cells, minlength=CELLS) + 4)[:, None]
+
+    # What the two halves of a recording have in common is its speaker.
+    halves = (
+        map(half_direction, np.array_split(take.astype(np.float32), 2)) for take in takes[: len(views[0])]
+    )
+    between = np.sum([first.T @ second + second.T @ first for first, second in halves], axis=0)
+    within = offsets.T @ offsets / len(offsets) + np.eye(wide.dims)
+    whiten = np.linalg.inv(np.linalg.cholesky(within))[search:]
+    best = _principal_axes(whiten @ between @ whiten.T)[1][: settings.cepstra - search]
+    gain = _SPREAD / np.sqrt(np.diag(within)[:search].mean())
+    transform = np.vstack([gain * np.eye(search, wide.dims), _SPREAD * best @ whiten])
+
+    padded = np.eye(DIMS, len(transform)) @ transform
+    axes = [_fit_axes(offsets[index == cell] @ padded.T, len(transform)) for cell in range(CELLS)]
+    keys = Codebook.quantise(gain * book.centres)
+    cells = VoiceCells(keys, _int8(means @ padded.T / MEAN_STEP), _int8(AXIS_ONE * np.array(axes)), levelling)
+    return FrontEnd.design(settings, transform @ basis, -transform @ basis @ centre), cells
+
+
+def fit_nuisances(observer: VoiceObserver, centring: int, views: Views) -> NDArray[np.uint8]:
+    """The principal axes of how one recording's direction changes with the channel, rounded to 4 bits."""
+    directions = np.array(
+        [[direction(Statistics().add(observer.note(take)), centring) for take in view] for view in views]
+    )
+    changes = (directions - directions.mean(axis=0)).reshape(-1, CELLS * DIMS).astype(np.float32)
+    rounded = np.zeros((NUISANCES, CELLS * DIMS))
+    for i, axis in enumerate(_principal_axes(changes.T @ changes)[1][:NUISANCES]):
+        if i:  # square to the earlier axes as they were rounded
+            axis = axis - np.linalg.lstsq(rounded[:i].T, axis, rcond=None)[0] @ rounded[:i]
+        choices = np.clip(np.rint(np.outer(range(7, 40), axis / np.abs(axis).max())), -8, 7)
+        rounded[i] = choices[np.argmax(choices @ axis / np.linalg.norm(choices, axis=1))]
+    return pack(rounded.astype(np.int64))
+
+
+def _fit_axes(offsets: Floats, dims: int) -> Floats:
+    """Rows a such that x − Σ a (a · x) has less of a cell's largest variations."""
+    variances, axes = _principal_axes(offsets.T @ offsets + DIMS * _SPREAD**2 * np.eye(DIMS))
+    kept = np.minimum(variances[:dims].mean() / variances[:AXES], 1) ** _SHRINKING
+    return np.sqrt(1 - kept)[:, None] * axes[:AXES]
+
+
+def _principal_axes(scatter: Floats) -> tuple[Floats, Floats]:
+    """Eigenvalues and eigenvectors in rows, the largest first."""
+    values, vectors = np.linalg.eigh(scatter)
+    return values[::-1], vectors.T[::-1]
+
+
+def _sums(index: NDArray[np.intp], x: Floats) -> Floats:
+    return (np.arange(CELLS)[:, None] == index).astype(np.float32) @ x
+
+
+def _int8(x: Floats) -> NDArray[np.int8]:
+    return np.clip(np.rint(x), -127, 127).astype(np.int8)
