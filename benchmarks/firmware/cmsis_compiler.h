@@ -18,7 +18,10 @@ __STATIC_FORCEINLINE uint32_t __ROR(uint32_t x, uint32_t n) { return x >> n % 32
 #define __SSAT __ssat
 #define __USAT __usat
 #else
-__STATIC_FORCEINLINE int32_t held(int32_t x, int32_t low, int32_t high) { return x > high ? high : x < low ? low : x; }
+__STATIC_FORCEINLINE int32_t held(int32_t x, int32_t low, int32_t high)
+{
+    return x > high ? high : x < low ? low : x;
+}
 #define __SSAT(x, bits) held(x, -(1 << ((bits) - 1)), (1u << ((bits) - 1)) - 1)
 #define __USAT(x, bits) held(x, 0, (1u << (bits)) - 1)
 #endif

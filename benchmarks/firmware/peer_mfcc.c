@@ -1,23 +1,25 @@
-/* One of CMSIS-DSP's MFCCs, chosen by MFCC_Q15, MFCC_F32 or MFCC_LEAN. Jobs: set up; load a frame; transform it.
- * Only the last is counted, so framing, pre-emphasis and the conversion to float cost these nothing. */
+/* One of CMSIS-DSP's MFCCs, chosen by MFCC_Q15, MFCC_F32 or MFCC_LEAN. Jobs: set up; load a frame;
+ * transform it. Only the last is counted, so framing, pre-emphasis and the conversion to float cost these
+ * nothing. */
 #include "arm_math.h"
 #include "rig.h"
 #include "tables.h"
 
 #define JOIN(a, b, c) a##b##c
 #define SIZED(before, size, after) JOIN(before, size, after)
+#define TABLES FILTERS, CEPSTRA, dct, starts, lengths, weights, window
 
 #ifdef MFCC_Q15
 static arm_mfcc_instance_q15 mfcc;
 static q15_t frame[FRAME];
 static q31_t scratch[FRAME + 2];
-#define SET_UP() SIZED(arm_mfcc_init_, FRAME, _q15)(&mfcc, FILTERS, CEPSTRA, dct, starts, lengths, weights, window)
+#define SET_UP() SIZED(arm_mfcc_init_, FRAME, _q15)(&mfcc, TABLES)
 #define TRANSFORM(out) arm_mfcc_q15(&mfcc, frame, out, scratch)
 
 #elif defined(MFCC_F32)
 static arm_mfcc_instance_f32 mfcc;
 static float frame[FRAME], scratch[2 * FRAME];
-#define SET_UP() SIZED(arm_mfcc_init_, FRAME, _f32)(&mfcc, FILTERS, CEPSTRA, dct, starts, lengths, weights, window)
+#define SET_UP() SIZED(arm_mfcc_init_, FRAME, _f32)(&mfcc, TABLES)
 #define TRANSFORM(out) arm_mfcc_f32(&mfcc, frame, out, scratch)
 
 #else /* the fewest calls that give an MFCC: no normalisation, no square roots, half the spectrum */
@@ -32,7 +34,9 @@ static void TRANSFORM(float *out)
     arm_mult_f32(frame, window, frame, FRAME);
     arm_rfft_fast_f32(&fft, frame, scratch, 0);
     arm_cmplx_mag_squared_f32(scratch, frame, FRAME / 2);
-    for (int i = 0; i < FILTERS; weight += lengths[i++]) arm_dot_prod_f32(frame + starts[i], weight, lengths[i], scratch + i);
+    for (int i = 0; i < FILTERS; weight += lengths[i++]) {
+        arm_dot_prod_f32(frame + starts[i], weight, lengths[i], scratch + i);
+    }
     arm_vlog_f32(scratch, scratch, FILTERS);
     arm_mat_vec_mult_f32(&matrix, scratch, out);
 }

@@ -1,40 +1,62 @@
-/* For the kernels that are written wholly in assembly, because they need every register. Compilers spill these
- * loops and do not merge their loads, which costs a fifth more instructions. */
+/* For the kernels that are written wholly in assembly, because they need every register.
+ *
+ * Compilers spill these loops and do not merge their loads, which costs a fifth more instructions. Whole
+ * functions also cost the same under every compiler and optimisation level. A line is one step.
+ */
 #ifndef EK_ASSEMBLY_H
 #define EK_ASSEMBLY_H
 
 #pragma GCC diagnostic ignored "-Wunused-parameter" /* such a function finds its arguments in r0 to r3 */
 #define EK_NAKED __attribute__((naked))
 
+/* The kernels read these members by offset. Their structs' first members are at 0. */
+#define EK_AT(type, member, bytes) typedef char type##_##member[offsetof(type, member) == bytes ? 1 : -1]
+EK_AT(ek_fft, window, 8);
+EK_AT(ek_sums, lags, 8);
+EK_AT(ek_sums, total, 16);
+EK_AT(ek_emphasis, offset, 4);
+EK_AT(ek_emphasis, shift, 8);
+EK_AT(ek_filterbank, spans, 4);
+EK_AT(ek_filterbank, weights, 8);
+EK_AT(ek_matrix, columns, 2);
+EK_AT(ek_matrix, shift, 4);
+EK_AT(ek_matrix, weights, 8);
+EK_AT(ek_matrix, bias, 12);
+EK_AT(ek_gaussians, shift, 4);
+EK_AT(ek_gaussians, table, 8);
+EK_AT(ek_gaussians, peaks, 12);
+
+/* Save and restore r4 to r11, in 36 bytes of stack. */
 #if EK_CORE_V6M
-#define EK_ENTER ".syntax unified; push {r4-r7, lr}; mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11; push {r4-r7}\n"
+#define EK_ENTER ".syntax unified\n" \
+    "push {r4-r7, lr}; mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11; push {r4-r7}\n"
 #define EK_LEAVE "pop {r4-r7}; mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7; pop {r4-r7, pc}\n"
 #else
 #define EK_ENTER "push {r4-r11, lr}\n"
 #define EK_LEAVE "pop {r4-r11, pc}\n"
 #endif
 
-/* Runs `loop`, in which \span is a constant, for the span in r2: constant offsets save three registers. */
+/* Runs `loop` for the span in r2, which it knows as the constant \span, and returns. */
 #define EK_FOR_SPAN(loop) ".irp span, 4, 16, 64\n cmp r2, #\\span; bne 9f\n" loop EK_LEAVE "9:\n .endr\n"
 
-/* Helium: runs `body` for the feature vector at r1, which is r2 vectors long. If that is four or fewer, \held is
- * that number, and the vectors may stay in q2 to q5. Otherwise \held is 0. */
-#define EK_FOR_VECTORS(body)                                   \
-    "vpush {d8-d11}\n"                                         \
-    ".irp held, 3, 2, 4, 1, 0\n"                               \
-    ".if \\held\n cmp r2, #\\held; bne 9f\n .endif\n"          \
-    body "vpop {d8-d11}\n" EK_LEAVE                            \
+/* Helium: runs `body` for the feature vector at r1, which is r2 vectors long, and returns. If that is four
+ * or fewer, the constant \held is that number, and the vectors may stay in q2 to q5. Otherwise it is 0. */
+#define EK_FOR_VECTORS(body)                          \
+    "vpush {d8-d11}\n"                                \
+    ".irp held, 3, 2, 4, 1, 0\n"                      \
+    ".if \\held\n cmp r2, #\\held; bne 9f\n .endif\n" \
+    body "vpop {d8-d11}\n" EK_LEAVE                   \
     "9:\n .endr\n"
 
-/* Within that: held(q) for each of those registers, or else `walk` for each vector, which moves r9 past it. */
-#define EK_EACH_VECTOR(held, walk)                             \
-    ".if \\held > 0\n" held("q2") ".endif\n"                   \
-    ".if \\held > 1\n" held("q3") ".endif\n"                   \
-    ".if \\held > 2\n" held("q4") ".endif\n"                   \
-    ".if \\held > 3\n" held("q5") ".endif\n"                   \
-    ".if \\held == 0\n"                                        \
-    "mov r9, r1; add r11, r1, r2, lsl #4\n"                    \
-    "8:" walk "cmp r9, r11; bne 8b\n"                          \
+/* Within that: held(q) for each of those registers, or else `walk` for each vector, moving r9 past it. */
+#define EK_EACH_VECTOR(held, walk)           \
+    ".if \\held > 0\n" held("q2") ".endif\n" \
+    ".if \\held > 1\n" held("q3") ".endif\n" \
+    ".if \\held > 2\n" held("q4") ".endif\n" \
+    ".if \\held > 3\n" held("q5") ".endif\n" \
+    ".if \\held == 0\n"                      \
+    "mov r9, r1; add r11, r1, r2, lsl #4\n"  \
+    "8:" walk "cmp r9, r11; bne 8b\n"        \
     ".endif\n"
 
 #endif

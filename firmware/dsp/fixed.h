@@ -1,7 +1,7 @@
 /* The fixed-point vocabulary. The twin of dsp/fixed.py.
  *
- * Like every compiler for Cortex-M, edgekit takes >> of a negative number to round down, and a conversion to a
- * narrower signed type to wrap.
+ * Like every compiler for Cortex-M, edgekit takes >> of a negative number to round down, and a conversion to
+ * a narrower signed type to wrap.
  */
 #ifndef EK_FIXED_H
 #define EK_FIXED_H

@@ -1,7 +1,8 @@
 /* Cuts a stream into frames, measures them, and runs the front end's stages. The twin of dsp/frontend.py.
  *
- * The workspace holds a spare word, the log mel powers, a word that ends with the sample before the frame, the frame
- * padded to the FFT's length, and the spectrum. Padding is only ever multiplied by zero, so it is never cleared.
+ * The workspace holds a spare word, the log mel powers, a word that ends with the sample before the frame,
+ * the frame padded to the FFT's length, and the spectrum. Padding is only ever multiplied by zero, so it is
+ * never cleared.
  */
 #include "kernels.h"
 
@@ -41,7 +42,10 @@ __attribute__((noinline)) static void copy(int16_t *to, const int16_t *from, siz
     }
 #endif
     EK_ROLLED
-    for (; count >= 4; count -= 4, to += 4, from += 4) to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3];
+    for (; count >= 4; count -= 4, to += 4, from += 4) {
+        EK_UNROLLED
+        for (int i = 0; i < 4; i++) to[i] = from[i];
+    }
     EK_ROLLED
     while (count--) *to++ = *from++;
 #endif
@@ -63,7 +67,7 @@ size_t ek_framer_push(ek_framer *framer, const int16_t *samples, size_t count)
     return count;
 }
 
-/* Finds the frame's mean, its sum of squares about the mean (under 2^41), and that of its steps (under 2^42). */
+/* Finds the frame's mean, its sum of squares about that (under 2^41), and its steps' (under 2^42). */
 static void measure(ek_framer *framer)
 {
     if (framer->measured) return;
@@ -79,7 +83,7 @@ static void measure(ek_framer *framer)
     total += framer->half.total;
     x[-1] = x[0]; /* a frame depends on its own samples only */
 
-    const uint64_t raised = (uint32_t)total + frame / 2 + 32768 * frame; /* under 2^26, so the quotient is exact */
+    const uint64_t raised = (uint32_t)total + frame / 2 + 32768 * frame; /* < 2^26, so this divides exactly */
     const int32_t mean = (int32_t)(raised * framer->front_end->reciprocal >> 36) - 32768;
     const int32_t last = x[frame - 1];
     framer->mean = mean;

@@ -1,12 +1,13 @@
 /* The log-likelihood of a mixture of diagonal Gaussians. The twin of dsp/gaussians.py.
  *
- * A table entry has the mean + 2^14 in its upper half and the scale in its lower. Gaussians are padded to a multiple
- * of four dimensions.
+ * A table entry has the mean + 2^14 in its upper half and the scale in its lower. Gaussians are padded to a
+ * multiple of four dimensions.
  */
 #include "kernels.h"
 
 #if EK_CORE_PORTABLE
-int32_t ek_sum_gaussians(const ek_gaussians *gaussians, const int32_t *point, const int32_t *end, const uint8_t *steps)
+int32_t ek_sum_gaussians(const ek_gaussians *gaussians, const int32_t *point, const int32_t *end,
+                         const uint8_t *steps)
 {
     const uint32_t *entry = gaussians->table;
     int32_t total = EK_LOG_ZERO;

@@ -11,15 +11,16 @@
 #define HOLD(q) LOAD(q, "r1")
 
 /* Adds the next eight z², for the features in `x`, to r4. */
-#define SQUARES(x)                                                                      \
-    "vldrh.u16 q0, [r6], #16; vsub.i16 q0, " x ", q0; vldrh.u16 q1, [r6], #16\n"        \
+#define SQUARES(x)                                                               \
+    "vldrh.u16 q0, [r6], #16; vsub.i16 q0, " x ", q0; vldrh.u16 q1, [r6], #16\n" \
     "vmulh.s16 q0, q0, q1; vmlava.s16 r4, q0, q0\n"
 
-/* r0: the total. r5 to r7: the shift, the table and the peaks. */
-EK_NAKED static int32_t sum(const ek_gaussians *gaussians, const int16_t *x, uint32_t vectors, const uint8_t *steps)
+EK_NAKED static int32_t sum(const ek_gaussians *gaussians, const int16_t *x, uint32_t vectors,
+                            const uint8_t *steps)
 {
     __asm__(EK_ENTER
-            "ldrh lr, [r0]; adds r0, #4; ldm r0, {r5-r7}; mov r0, #0xB0000000\n" /* EK_LOG_ZERO */
+            "ldrh lr, [r0]; adds r0, #4; ldm r0, {r5-r7}\n" /* the size, the shift, the table, the peaks */
+            "mov r0, #0xB0000000\n"                         /* r0: the total, from EK_LOG_ZERO */
             EK_FOR_VECTORS(
                 EK_EACH_VECTOR(HOLD, "add r9, #16\n")
                 "1: movs r4, #0\n"

@@ -1,7 +1,7 @@
 /* What the stages ask of each core.
  *
- * <stage>.c has a stage's kernels in plain C. <stage>_v6m.c, _v7m.c, _dsp.c and _mve.c have the same for one kind of
- * core, and dsp/layout.py lays the tables out for them.
+ * <stage>.c has a stage's kernels in plain C. <stage>_v6m.c, _v7m.c, _dsp.c and _mve.c have the same for one
+ * kind of core, and dsp/layout.py lays the tables out for them.
  */
 #ifndef EK_KERNELS_H
 #define EK_KERNELS_H
@@ -20,7 +20,7 @@
 /* Two int16_t read as one word. */
 typedef uint32_t __attribute__((may_alias)) ek_pair;
 
-/* One cell of the spectrum: a complex value during the FFT, in whatever form suits the core; then a bin's power. */
+/* A complex value during the FFT, in whatever form suits the core; then a bin's power. */
 typedef union {
     struct {
         int16_t re, im;
@@ -28,7 +28,7 @@ typedef union {
     uint32_t word;
 } ek_bin;
 
-/* y[n] = (2^14·x[n] + before·x[n-1] + offset) >> shift removes DC, pre-emphasises and scales. y fits 16 bits. */
+/* Removes DC, pre-emphasises and scales to 16 bits: (2^14·x[n] + before·x[n-1] + offset) >> shift. */
 typedef struct {
     int32_t before, offset;
     uint32_t shift; /* 0 to 21 */
@@ -37,8 +37,8 @@ typedef struct {
 /* Sums over x[0] to x[count - 1]; reads x[-1]. x is aligned to 4 bytes and count is a multiple of 8. */
 void ek_measure(const int16_t *x, uint32_t count, ek_sums *sums);
 
-/* Emphasises and windows the frame x, reading x[-1], and leaves its 4-point DFTs in digit-reversed order in the bins
- * that follow it. */
+/* Emphasises and windows the frame x, reading x[-1], and leaves its 4-point DFTs in digit-reversed order
+ * in the bins that follow it. */
 void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis);
 
 /* Joins DFTs of `span` points (4, 16 or 64) four at a time, halved. All spans are given the same table. */
@@ -55,17 +55,18 @@ void ek_split_pass(ek_bin *bins, uint32_t points, const void *twiddles);
 void ek_log_mel(const ek_filterbank *bank, const ek_bin *bins, int32_t offset, int16_t *log_mel,
                 const uint8_t *logs);
 
-/* Eight dimensions of a codeword, or of the vector sought: what they add to the distance alone, and their values. */
+/* Eight dimensions of a codeword or a query: what they alone add to the distance, and their values. */
 typedef struct {
     int32_t base;
     uint32_t pairs[4];
 } ek_group;
 
-/* Finds the nearest of the `plane` − 1 words to the groups from `query` to `end`. Returns the address just past the
- * winner's first group, and in the upper half its distance less query->base. */
+/* Finds the nearest of the `plane` − 1 words to the groups from `query` to `end`. Returns the address just
+ * past the winner's first group, and in the upper half its distance less query->base. */
 uint64_t ek_scan(const ek_group *words, uint32_t plane, const ek_group *query, const ek_group *end);
 
 /* The log-likelihood at the features from `point` to `end`. `steps` is ek_log_add_table. */
-int32_t ek_sum_gaussians(const ek_gaussians *gaussians, const int32_t *point, const int32_t *end, const uint8_t *steps);
+int32_t ek_sum_gaussians(const ek_gaussians *gaussians, const int32_t *point, const int32_t *end,
+                         const uint8_t *steps);
 
 #endif

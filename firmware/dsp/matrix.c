@@ -19,7 +19,9 @@ void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y)
             EK_UNROLLED
             for (int i = 0; i < 4; i++, pair += 2) {
                 EK_UNROLLED
-                for (int row = 0; row < 4; row++, w += 2) sums[row] = sums[row] + pair[0] * w[0] + pair[1] * w[1];
+                for (int row = 0; row < 4; row++, w += 2) {
+                    sums[row] = sums[row] + pair[0] * w[0] + pair[1] * w[1];
+                }
             }
         } while (pair != end);
         EK_UNROLLED

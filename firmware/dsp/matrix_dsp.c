@@ -5,16 +5,18 @@
 #include "assembly.h"
 
 /* Adds each row's next two weights, times the pair `x`, to the sums in r8 to r11. */
-#define ROWS(x)                                                                \
-    "ldm r0!, {r4-r7}; smlad r8, r4, " x ", r8; smlad r9, r5, " x ", r9\n"     \
+#define ROWS(x)                                                            \
+    "ldm r0!, {r4-r7}; smlad r8, r4, " x ", r8; smlad r9, r5, " x ", r9\n" \
     "smlad r10, r6, " x ", r10; smlad r11, r7, " x ", r11\n"
 
-/* r3: the end of x. The stack: x, the shift, the biases, the end of y. */
 EK_NAKED void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y)
 {
     __asm__(EK_ENTER
-            "ldrh r6, [r0]; add r6, r2, r6, lsl #1; ldrh r3, [r0, #2]; adds r3, #7; lsrs r3, #3\n"
-            "add r3, r1, r3, lsl #4; ldr r4, [r0, #4]; ldrd r0, r5, [r0, #8]; push {r1, r4-r6}\n"
+            "ldrh r3, [r0, #2]; adds r3, #7; lsrs r3, #3\n"
+            "add r3, r1, r3, lsl #4\n"                  /* r3: the end of x, padded */
+            "ldrh r6, [r0]; add r6, r2, r6, lsl #1\n"
+            "ldr r4, [r0, #4]; ldrd r0, r5, [r0, #8]\n" /* r0: the weights */
+            "push {r1, r4-r6}\n"                        /* the stack: x, the shift, the biases, the end of y */
 
             "1: ldm r5!, {r8-r11}; str r5, [sp, #8]\n"
             "2: ldm r1!, {r12, lr}\n" ROWS("r12") ROWS("lr")
@@ -23,7 +25,8 @@ EK_NAKED void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y)
 
             "ldm sp, {r1, r4-r6}\n"
             ".irp sum, r8, r9, r10, r11\n"
-            "asr r7, \\sum, r4; ssat r7, #12, r7; addw lr, r7, #2047; sub r7, r7, lr, asr #31\n" /* ek_saturate */
+            "asr r7, \\sum, r4; ssat r7, #12, r7\n"     /* ek_saturate */
+            "addw lr, r7, #2047; sub r7, r7, lr, asr #31\n" /* −2048 becomes −2047 */
             "strh r7, [r2], #2; cmp r2, r6; beq 3f\n"
             ".endr\n"
             "b 1b\n"

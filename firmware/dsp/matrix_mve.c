@@ -1,4 +1,5 @@
-/* The affine map with Helium. matrix.c is the same in plain C. Four rows take turns, eight columns at a time. */
+/* The affine map with Helium. matrix.c is the same in plain C. Four rows take turns, eight columns at a
+ * time. */
 #include "kernels.h"
 
 #if EK_CORE_MVE

@@ -1,7 +1,7 @@
 /* Triangular filters over a power spectrum, and their logarithms. The twin of dsp/mel.py.
  *
- * Between two edges one filter falls as the next rises, so a stretch's weighted sum and its plain sum give both.
- * The spans are the first bin and then each stretch's length. The whole spectrum's power is under 2^32.
+ * Between two edges one filter falls as the next rises, so a stretch's weighted sum and its plain sum give
+ * both. The spans are the first bin and then each stretch's length. The whole spectrum's power is under 2^32.
  */
 #include "kernels.h"
 

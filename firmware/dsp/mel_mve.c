@@ -1,7 +1,7 @@
 /* The mel filters with Helium, two at a time. mel.c is the same in plain C.
  *
- * Each two filters have three spans: the byte offset of each one's first bin, and how many more vectors of bins both
- * cover. Their weights, padded with zeros to that length, take turns a vector at a time.
+ * Each two filters have three spans: the byte offset of each one's first bin, and how many more vectors of
+ * bins both cover. Their weights, padded with zeros to that length, take turns a vector at a time.
  */
 #include "kernels.h"
 
@@ -9,8 +9,8 @@
 #include "assembly.h"
 
 /* Four bins of each filter, into r8 and r9 for the first and r10 and r11 for the second. */
-#define STEP(multiply)                                                                \
-    "vldrw.u32 q0, [r4], #16; vldrh.u32 q1, [r7], #8;" multiply " r8, r9, q0, q1\n"   \
+#define STEP(multiply)                                                              \
+    "vldrw.u32 q0, [r4], #16; vldrh.u32 q1, [r7], #8;" multiply " r8, r9, q0, q1\n" \
     "vldrw.u32 q0, [r5], #16; vldrh.u32 q1, [r7], #8;" multiply " r10, r11, q0, q1\n"
 
 /* Each filter's sum, from `sums` to `end`. r6: the spans. r7: the weights. */

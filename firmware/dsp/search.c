@@ -1,11 +1,13 @@
 /* The nearest word of a codebook, by squared distance. The twin of dsp/search.py.
  *
- * A word is cut into groups of eight dimensions, and given up as soon as its distance so far reaches the best.
- * All words' first groups lie together, then a stopper that beats any distance, then their second groups, and so on.
+ * A word is cut into groups of eight dimensions, and given up as soon as its distance so far reaches the
+ * best. All words' first groups lie together, then a stopper that beats any distance, then their second
+ * groups, and so on.
  *
- * A pair holds v = −2 × word: v1 + BIAS in the lower half, v0 in the upper. Without the DSP extension, Winograd's inner
- * product halves the multiplies: (x0 + v1)(x1 + v0) is x0·v0 + x1·v1, plus terms in x alone and in v alone, which
- * the bases take back. One addition makes both factors, and the bias keeps it from borrowing.
+ * A pair holds v = −2 × word: v1 + BIAS in the lower half, v0 in the upper. Without the DSP extension,
+ * Winograd's inner product halves the multiplies: (x0 + v1)(x1 + v0) is x0·v0 + x1·v1, plus terms in x alone
+ * and in v alone, which the bases take back. One addition makes both factors, and the bias keeps it from
+ * borrowing.
  */
 #include "kernels.h"
 

@@ -1,7 +1,8 @@
-/* The nearest codeword with Helium. search.c is the same in plain C, but here every distance is computed in full.
+/* The nearest codeword with Helium. search.c is the same in plain C, but here every distance is computed in
+ * full.
  *
- * Each four words are their squared lengths, as int32_t, then −2 × their values, taking turns a vector at a time.
- * The last word is repeated to fill its four.
+ * Each four words are their squared lengths, as int32_t, then −2 × their values, taking turns a vector at a
+ * time. The last word is repeated to fill its four.
  */
 #include "kernels.h"
 
@@ -9,7 +10,7 @@
 #include "assembly.h"
 
 /* Adds the dot products of the four words' next vectors with `x` to their sums. */
-#define DOTS(x)                                                                                       \
+#define DOTS(x)                                                                                              \
     "vldrh.u16 q0, [r0], #16; vmlava.s16 r4, q0, " x "; vldrh.u16 q0, [r0], #16; vmlava.s16 r6, q0, " x "\n" \
     "vldrh.u16 q0, [r0], #16; vmlava.s16 r8, q0, " x "; vldrh.u16 q0, [r0], #16; vmlava.s16 r10, q0, " x "\n"
 #define LOAD(q, from) "vldrh.u16 " q ", [" from "], #16; vmlava.s16 r12, " q ", " q "\n"
@@ -45,7 +46,9 @@ void ek_codeword(const ek_codebook *codebook, uint32_t index, int16_t *word)
     const uint32_t vectors = (codebook->dims + 7u) / 8;
     const int16_t *w = (const int16_t *)codebook->words + index / 4 * (8 + 32 * vectors) + 8 + index % 4 * 8;
     EK_ROLLED
-    for (uint32_t i = 0; i < vectors; i++) vst1q_s16(word + 8 * i, vhsubq_s16(vdupq_n_s16(0), vld1q_s16(w + 32 * i)));
+    for (uint32_t i = 0; i < vectors; i++, word += 8) {
+        vst1q_s16(word, vhsubq_s16(vdupq_n_s16(0), vld1q_s16(w + 32 * i)));
+    }
 }
 
 #endif

@@ -12,16 +12,17 @@
 #endif
 #define GROUP PAIR("r2", "r7") PAIR("r3", "r8") PAIR("r4", "r9") PAIR("r5", "r10")
 
-/* r6: the next group of the codebook. r7 to r10: a group of the query. r11: the best distance, less the first base.
- * The stack: the bytes between a word's groups, the query's end, the stopper's end, the query's first pairs, the winner. */
+/* The stack holds the bytes between a word's groups, the query's end, the stopper's end, the query's first
+ * pairs, and the winner. Distances leave out the query's first base. */
 EK_NAKED uint64_t ek_scan(const ek_group *words, uint32_t plane, const ek_group *query, const ek_group *end)
 {
     __asm__(EK_ENTER
-            "mov r6, r0; movs r4, #20; muls r1, r4, r1; adds r4, r0, r1\n"
+            "mov r6, r0\n"                               /* r6: the next group of the codebook */
+            "movs r4, #20; muls r1, r4, r1; adds r4, r0, r1\n"
             "ldr r0, [r2], #4; mov r5, r2; push {r1, r3-r6}\n"
-            "rsb r11, r0, #1 << 30\n"
+            "rsb r11, r0, #1 << 30\n"                    /* r11: the best distance */
 
-            "0: ldr lr, [sp, #12]; ldm lr!, {r7-r10}\n"
+            "0: ldr lr, [sp, #12]; ldm lr!, {r7-r10}\n"  /* r7 to r10: a group of the query */
             "1: ldm r6!, {r0, r2-r5}\n" GROUP
             "cmp r0, r11; bge 1b\n"
             "ldr r1, [sp, #8]; cmp r6, r1; beq 4f\n"
@@ -32,7 +33,7 @@ EK_NAKED uint64_t ek_scan(const ek_group *words, uint32_t plane, const ek_group 
             "cmp r0, r11; blt 2b\n"
             "b 0b\n"
 
-            "3: mov r11, r0; str r6, [sp, #16]; b 0b\n" /* the best so far */
+            "3: mov r11, r0; str r6, [sp, #16]; b 0b\n"  /* the best so far */
             "4: ldr r0, [sp, #16]; mov r1, r11; add sp, #20\n"
             EK_LEAVE);
 }

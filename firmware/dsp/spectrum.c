@@ -67,7 +67,8 @@ static int32_t windowed(const int16_t *x, const ek_emphasis *e, int32_t weight)
     return ek_round_shift(((16384 * x[0] + e->before * x[-1] + e->offset) >> e->shift) * weight, 16);
 }
 
-/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the bytes from its samples to its results. */
+/* The window's table has, for each butterfly, its four pairs of weights in Q16 and the bytes from its
+ * samples to its results. */
 void ek_first_pass(int16_t *x, const ek_fft *fft, const ek_emphasis *emphasis)
 {
     const uint32_t quarter = fft->points / 2;

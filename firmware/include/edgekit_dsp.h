@@ -1,7 +1,8 @@
 /* edgekit's signal processing: the MFCC front end, codebook search and Gaussian mixtures.
  *
- * Each is usable alone. All are integer-only, use no heap and no global state, and give the same bits on every core
- * and in Python (`edgekit.dsp`). Their tables are generated; members not marked public may change between versions.
+ * Each is usable alone. All are integer-only, use no heap and no global state, and give the same bits on
+ * every core and in Python (`edgekit.dsp`). Their tables are generated; members not marked public may change
+ * between versions.
  */
 #ifndef EDGEKIT_DSP_H
 #define EDGEKIT_DSP_H
@@ -14,10 +15,10 @@
 extern "C" {
 #endif
 
-/* Exactly one of these is 1, and chooses the kernels and the layout of their tables. Compile the generated tables
- * and the runtime with the same flags. Define EK_PORTABLE for plain C on any core. */
-#if defined(EK_PORTABLE) || !defined(__GNUC__) || !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M' || \
-    defined(__ARM_BIG_ENDIAN)
+/* Exactly one of these is 1, and chooses the kernels and the layout of their tables. Compile the generated
+ * tables and the runtime with the same flags. Define EK_PORTABLE for plain C on any core. */
+#if defined(EK_PORTABLE) || !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M' || \
+    defined(__ARM_BIG_ENDIAN) || !defined(__GNUC__)
 #define EK_CORE 0
 #elif defined(__ARM_FEATURE_MVE)
 #define EK_CORE 4
@@ -49,8 +50,8 @@ typedef struct {
     const int32_t *bias;
 } ek_matrix;
 
-/* Writes the feature vector y = matrix × x + offset, and leaves y alone past `rows`. x is aligned to 4 bytes, within
- * the input limit that the matrix was made for, and readable up to a multiple of 8 elements. */
+/* Writes the feature vector y = matrix × x + offset, and leaves y alone past `rows`. x is aligned to 4
+ * bytes, within the input limit that the matrix was made for, and readable up to a multiple of 8 elements. */
 void ek_project(const ek_matrix *matrix, const int16_t *x, int16_t *y);
 
 /* ---- Front end ---- */
@@ -98,10 +99,12 @@ typedef struct {
     bool half_kept; /* whether `half` is now the first half's */
 } ek_framer;
 
-/* Starts a stream. `workspace` is front_end->workspace_bytes long, aligned to 4 bytes, and the framer's own. */
+/* Starts a stream. `workspace` is front_end->workspace_bytes long, aligned to 4 bytes, and the framer's
+ * own. */
 void ek_framer_init(ek_framer *framer, const ek_front_end *front_end, void *workspace);
 
-/* Takes samples until a frame is complete, and returns how many it took. The next push moves on by one hop. */
+/* Takes samples until a frame is complete, and returns how many it took. The next push moves on by one
+ * hop. */
 size_t ek_framer_push(ek_framer *framer, const int16_t *samples, size_t count);
 
 /* Whether a frame is complete. Only then may the next two be called, in any order or not at all. */

@@ -14,7 +14,7 @@ PINNED = {
     "m0": (40001, 20582, 2329, 3011),
     "m3": (26184, 13297, 1840, 2252),
     "m4": (14763, 7416, 832, 1125),
-    "m55": (4560, 2536, 618, 446),
+    "m55": (4573, 2549, 618, 446),
 }
 WIDE = FrontEnd.design(Settings(cepstra=20))
 NARROW = FrontEnd.design(Settings(frame=256, hop=128, filters=24, cepstra=13))

@@ -67,6 +67,13 @@ def test_every_core_and_optimisation(on, core, compiler, level):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize("flag", ["-flto", "-DEK_PORTABLE"])
+@pytest.mark.parametrize("core", KINDS)
+def test_other_builds(on, core, flag):
+    check(cases(), on(core, "gcc", flag))
+
+
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("core", KINDS)
 def test_real_speech_and_the_largest_codebook(on, core, corpus):
     front_end = FrontEnd.design(SETTINGS[0])
