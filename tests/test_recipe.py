@@ -23,6 +23,7 @@ def test_the_bundled_recipes_load():
     assert [Recipe.load(name).name for name in names()] == [
         "gmm",
         "phrase",
+        "short",
         "sound",
         "telephone",
         "voice",

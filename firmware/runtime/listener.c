@@ -143,8 +143,12 @@ static void extend_paths(ek_listener *l, int32_t threshold)
     }
     const int32_t top = best->merit;
     for (uint32_t state = 0; state < states; state++) l->paths[state].merit -= top;
-    for (uint32_t i = EK_LAG; i > 0; i--) l->best[i] = l->best[i - 1];
-    l->best[0] = *best;
+    ek_path newer = *best;
+    for (uint32_t i = 0; i <= EK_LAG; i++) { /* a plain shift would be compiled into a call to memmove */
+        const ek_path older = l->best[i];
+        l->best[i] = newer;
+        newer = older;
+    }
 }
 
 /* Whether the stretch from the oldest block to the one `newest` back is this label's. */

@@ -50,7 +50,7 @@ def pack(kind: str, tables: object, notes: object = None) -> bytes:
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = files.SIGNATURE.encode()
+        archive.comment = f"{files.SIGNATURE}: {kind}".encode()
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array)

@@ -85,7 +85,7 @@ def test_learning_runs_on_a_board(run, model_file, voices):
 
 @pytest.mark.parametrize(
     ("table", "stage"),
-    [("model_front_end_projection_bias", "feature 0"), ("model_roster_labels_1_data", "score of ben")],
+    [("model_front_end_projection_bias", "feature 0"), ("model_roster_labels_0_data", "score of ada")],
 )
 def test_one_wrong_table_entry_is_caught_and_named(
     run, model_file, clip, tmp_path, monkeypatch, table, stage

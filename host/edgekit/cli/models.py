@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     "--recipe",
     default="voice",
     metavar="NAME|FILE.toml",
-    help="voice (the default), telephone, sound, phrase, vq, gmm, or your own.",
+    help="voice (the default), telephone, short, sound, phrase, vq, gmm, or your own.",
 )
 @click.option(
     "--false-accept", type=float, metavar="RATE", help="The share of strangers to admit, such as 0.01."

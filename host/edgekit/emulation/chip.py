@@ -6,6 +6,7 @@ from typing import Any
 import serial
 
 from edgekit.device.build import Image
+from edgekit.device.link import BAUD
 from edgekit.emulation.core import Core
 
 
@@ -13,7 +14,7 @@ class Chip(serial.SerialBase):  # type: ignore[misc]
     """A core and its peripherals. It runs only inside the port's calls, so its time is its own."""
 
     def __init__(self, image: Image, *, counting: bool = False) -> None:
-        super().__init__()
+        super().__init__(baudrate=BAUD)
         self.name, self.is_open = image.board.name, True
         self.board = image.board
         self.core = Core(image, counting)

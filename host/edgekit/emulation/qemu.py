@@ -55,7 +55,12 @@ def run(image: Image, *, counting: bool = False) -> Iterator[Any]:
             "none",
             *["-serial", "null"] * board.qemu.serial,
         ]
-        command += ["-serial", f"tcp:127.0.0.1:{port},server=on,wait=on,nodelay=on"]
+        # A multiplexer buffers input, which spares a switch of threads per byte. No byte equals its escape, 256.
+        command += [
+            "-chardev",
+            f"socket,id=link,host=127.0.0.1,port={port},server=on,wait=on,nodelay=on,mux=on",
+        ]
+        command += ["-serial", "chardev:link", "-echr", "256"]
         if counting:
             command += ["-icount", f"shift={instruction_shift(board.ticks_per_second)},align=off,sleep=off"]
         keep = [sys.executable, "-I", "-S", "-c", _KEEPER, *command]

@@ -34,7 +34,7 @@ def _recording_faults(job: Job) -> Iterator[str]:
             elif job.recipe.hears_speech and recording.lacks_its_band:
                 yield f"{path} holds nothing above 4 kHz, unlike the others; replace it, or use --recipe telephone."
     brief = [label for label, takes in job.takes.items() if job.seconds(takes) < _ADVISED_SECONDS]
-    if brief and job.recipe.method in ("voice", "vq", "gmm"):
+    if brief and job.recipe.method not in ("sound", "phrase"):
         names = ", ".join(brief[:5]) + (f" and {len(brief) - 5} more" if len(brief) > 5 else "")
         yield f"Under {_ADVISED_SECONDS} s of speech for {names}: they will often go unnamed. 20 s is better."
 

@@ -1,0 +1,45 @@
+# `make demo` and `make test` need only Python 3.11 or later; they install the rest into .venv.
+PYTHON ?= python3
+VENV ?= .venv
+CORPUS ?= $(or $(EDGEKIT_CORPUS),../shared/audio)
+RUN := $(VENV)/bin/python -m
+
+demo: $(VENV)/.installed
+	$(RUN) edgekit demo
+
+test: $(VENV)/.dev
+	EDGEKIT_CORPUS="$(CORPUS)" $(RUN) pytest -q -n auto
+
+lint: $(VENV)/.dev
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+# The exhaustive tests, over the whole corpus.
+verify: $(VENV)/.dev
+	EDGEKIT_CORPUS="$(CORPUS)" $(RUN) pytest -q -n auto -m exhaustive
+
+bench: $(VENV)/.bench
+	$(RUN) benchmarks.firmware "$(CORPUS)"
+	$(RUN) benchmarks.learning "$(CORPUS)"
+	$(RUN) benchmarks.workstation "$(CORPUS)"
+
+accuracy: $(VENV)/.installed
+	$(RUN) benchmarks.accuracy "$(CORPUS)"
+	$(RUN) benchmarks.listening "$(CORPUS)"
+	$(RUN) benchmarks.phrase "$(CORPUS)"
+
+# Rebuilds the two bundled background models.
+backgrounds: $(VENV)/.installed
+	$(RUN) edgekit.training.background "$(CORPUS)/background" "$(CORPUS)/environments/enrol" host/edgekit/backgrounds
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(RUN) pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.installed
+	$(RUN) pip install --quiet --editable ".[$*]"
+	touch $@
+
+.PHONY: demo test lint verify bench accuracy backgrounds
