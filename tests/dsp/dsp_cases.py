@@ -1,5 +1,6 @@
 """Tables and inputs that reach every branch and bound of the kernels, with what the Python says they give."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,6 +12,7 @@ from edgekit.dsp.frontend import FrontEnd, Settings
 from edgekit.dsp.gaussians import Gaussians
 from edgekit.dsp.matrix import Matrix
 from edgekit.dsp.search import MAX_WORDS, Codebook
+from edgekit.errors import InputError
 from signals import extremes
 
 SETTINGS = [
@@ -71,7 +73,7 @@ def hard_vectors(dims, random, count=12):
 def front_end_case(settings, random):
     front_end, samples = FrontEnd.design(settings), hard_signal(settings.frame, random)
     hop = settings.hop
-    cuts = np.cumsum(random.choice([1, 7, hop, hop, hop, 2 * hop, hop - 2], len(samples)))
+    cuts = np.cumsum(random.choice([1, 7, hop, hop, hop, min(2 * hop, 1024), hop - 2], len(samples)))
     blocks = [samples[:0], *np.split(samples, cuts[cuts < len(samples)])]
     expected = np.column_stack([front_end.levels(samples), front_end.features(samples)])
     return Case(str(settings), front_end, blocks, expected)
@@ -127,6 +129,19 @@ def cases(seed=0):
         found += vector_cases(dims, size, random)
     found += search_cases(np.full((2, 64), LIMIT, np.int16), np.full((1, 64), -LIMIT, np.int16))
     return [*found, *fixed_cases(random)]
+
+
+def random_front_ends(seed, count):
+    random, found = np.random.default_rng(seed), []
+    while len(found) < count:
+        frame, filters = 16 * int(random.integers(8, 65)), int(2 ** random.uniform(0, 7))
+        low, high = np.sort(random.choice([0, 8000, *random.uniform(0, 8000, 2)], 2, replace=False))
+        hop = int(random.choice([frame // 2, random.integers(frame // 8, frame)]))
+        cepstra, preemphasis = int(random.integers(1, min(filters, 64) + 1)), 1 - random.random() ** 3
+        with suppress(InputError):  # a filter with no bin
+            settings = Settings(16000, frame, hop, low, high, filters, 0, cepstra, preemphasis)
+            found.append(front_end_case(settings, random))
+    return found
 
 
 def largest_codebook():

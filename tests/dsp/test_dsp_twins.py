@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from dsp_cases import SETTINGS, Case, cases, check, largest_codebook
+from dsp_cases import SETTINGS, Case, cases, check, largest_codebook, random_front_ends
 
 from benchmarks.firmware import rig
 from edgekit import audio
@@ -28,7 +28,10 @@ def on(tool):
 
 
 def test_plain_c_under_sanitisers(tool):
-    check(cases() + largest_codebook(), partial(rig.run_here, command=[tool("gcc"), *FLAGS]))
+    check(
+        cases() + largest_codebook() + random_front_ends(0, 6),
+        partial(rig.run_here, command=[tool("gcc"), *FLAGS]),
+    )
 
 
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])
@@ -64,6 +67,13 @@ def test_frames_may_be_skipped_or_left_unmeasured(tool):
 def test_every_core_and_optimisation(on, core, compiler, level):
     seed = 1 + sum(map(ord, core + compiler + level))
     check(cases(seed), on(core, compiler, level, "-fno-omit-frame-pointer"))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("core", KINDS)
+def test_random_settings(on, core, seed):
+    check(random_front_ends(seed, 12), on(core, "clang"))
 
 
 @pytest.mark.exhaustive

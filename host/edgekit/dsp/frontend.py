@@ -21,7 +21,7 @@ LOG_MEL_UNIT = float(np.log(2)) / fixed.LOG_ONE
 """Natural-log power per unit of `FrontEnd.log_mel`."""
 
 _LOG_MEL_LIMIT = 56 * fixed.LOG_ONE  # no filter holds more than (1024 × 2^16)², nor less than 2^-28
-_BLOCK = 1 << 16  # samples transformed at once, so that they stay in the cache
+_BLOCK = 1 << 17  # samples transformed at once, so that they stay in the cache
 
 
 @dataclass(frozen=True)
