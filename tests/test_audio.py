@@ -86,6 +86,14 @@ def test_a_long_mp3_has_no_seams(speech, saved):
     assert np.abs(audio.read(path, 16000) - 32768 * soundfile.read(path)[0]).max() < 1
 
 
+def test_an_mp3_that_does_not_say_its_length_is_never_read_in_part(speech, saved):
+    noisy_start = np.concatenate([np.random.default_rng(0).normal(0, 0.3, 8000), np.zeros(160000), speech])
+    data = encode(noisy_start, 16000, "MP3", "MPEG_LAYER_III")
+    untagged = data[data.index(data[:2], data.index(b"Xing") + 150) :]
+    with pytest.raises(InputError, match="misstates its length"):
+        audio.read(saved(untagged), 16000)
+
+
 def test_loud_floats_clip_and_do_not_wrap(saved):
     assert audio.read(saved(encode([2.0, -2.0, 0.5], 16000, subtype="FLOAT")), 16000).tolist() == [
         32767,

@@ -121,7 +121,7 @@ static void stand_alone(void)
     board_set_baud(EK_LINK_BAUD);
 #endif
 #if BOARD_HAS_MICROPHONE
-    ek_reset(&recognizer);
+    ek_use_roster(&recognizer, serial_link.store ? &serial_link.store->roster : model.roster);
     if (serial_link.listener) ek_listen_start(&listener, false, announce_turn, NULL);
 #endif
 }

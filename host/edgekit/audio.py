@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import math
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -21,12 +23,18 @@ from edgekit.errors import InputError
 MAX_HOURS = 24
 CLIPPING = 0.99  # of full scale
 _BLOCK = 1 << 19  # frames decoded at once, which bounds the memory used
+_HEAD = 4096  # bytes
+_CONVERT = "convert it: ffmpeg -i INPUT OUTPUT.flac"
 _STREAMED = 0x7F000000  # a header that claims this many bytes was written before the length was known
 _CLIFF_DB = 33  # from 3 to 5 kHz, wideband speech falls by less, and speech resampled from 8 kHz by more
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
     """Reads strictly forwards. soundfile otherwise seeks after each read, which makes MP3 click."""
+
+    def __init__(self, source: Any, **options: Any) -> None:
+        super().__init__(source, **options)
+        self.bytes_read = getattr(source, "tell", lambda: math.inf)
 
     def seekable(self) -> bool:
         return False
@@ -104,10 +112,7 @@ class Recording:
                 yield resampler.resample_chunk(mono) if resampler else mono
             if resampler:
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-            if self._is_truncated(file, decoded):
-                raise InputError(
-                    f"{self.path} is truncated after {decoded / file.samplerate:.1f} s; copy it again"
-                )
+            self._check_whole(file, decoded)
 
     def _open(self) -> AbstractContextManager[soundfile.SoundFile]:
         return _open(self.path)
@@ -115,17 +120,24 @@ class Recording:
     def _block(self, file: soundfile.SoundFile) -> int:
         return _BLOCK
 
-    def _is_truncated(self, file: soundfile.SoundFile, decoded: int) -> bool:
-        """libsndfile reads what there is, and notes in its log that it expected more."""
-        log = file.extra_info
+    def _check_whole(self, file: soundfile.SoundFile, decoded: int) -> None:
+        """libsndfile reads what it can, and at most notes in its log that it expected more."""
+        log, stated, size = file.extra_info, _stated_frames(file), self.path.stat().st_size
         sizes = re.findall(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", log)
-        return (
-            any(int(found) + 1 < int(stated) < _STREAMED for stated, found in sizes)
-            or (
-                file.format == "OGG" and "Junk after the last page" in log and "lacks an end-of-stream" in log
+        where = f"after {decoded / file.samplerate:.1f} s"
+        if file.format == "MP3":
+            # Without a tag, its length is a guess from its first frame, and reading stops there.
+            is_short = decoded < 0.98 * stated - 2304 or file.bytes_read() < 0.9 * size
+        else:
+            is_short = decoded < stated or (decoded == 0 and size > _HEAD)
+        if is_short:
+            raise InputError(
+                f"{self.path} is truncated {where}, or misstates its length; copy it again, or {_CONVERT}"
             )
-            or decoded < 0.98 * _stated_frames(file) - 2304  # an MP3's length may be an estimate
-        )
+        if any(int(found) + 1 < int(claimed) < _STREAMED for claimed, found in sizes) or (
+            "Junk after the last page" in log and "lacks an end-of-stream" in log
+        ):
+            raise InputError(f"{self.path} is truncated {where}; copy it again")
 
 
 class Pipe(Recording):
@@ -154,8 +166,8 @@ class Pipe(Recording):
     def _block(self, file: soundfile.SoundFile) -> int:
         return file.samplerate // 16
 
-    def _is_truncated(self, file: soundfile.SoundFile, decoded: int) -> bool:
-        return False
+    def _check_whole(self, file: soundfile.SoundFile, decoded: int) -> None:
+        """A stream may stop anywhere."""
 
 
 def read(path: str | PathLike[str], rate: int) -> NDArray[np.int16]:
@@ -182,34 +194,47 @@ def to_int16(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+    headerless = InputError(f"{path} has no header to give its rate; convert it to WAV")
     try:
-        with path.open("rb") as raw:
-            head = raw.read(4096)
-            if head[4:8] == b"ftyp":
-                raise InputError(
-                    f"{path} is M4A or MP4, which edgekit cannot decode; convert it: ffmpeg -i INPUT.m4a OUTPUT.flac"
-                )
-            if not head:
-                raise InputError(f"{path} is empty")
-            with _Stream(_with_length(raw, head)) as file:
-                if _stated_frames(file) > MAX_HOURS * 3600 * file.samplerate:
-                    raise InputError(f"{path} is longer than {MAX_HOURS} hours; split it")
-                yield file
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a plain file; only `edgekit listen -` reads a pipe")
+        if path.suffix.lower() == ".raw":
+            raise headerless
+        with path.open("rb") as raw, _Stream(_source(path, raw)) as file:
+            if file.format == "RAW":  # libsndfile has guessed from the extension
+                raise headerless
+            if _stated_frames(file) > MAX_HOURS * 3600 * file.samplerate:
+                raise InputError(f"{path} is longer than {MAX_HOURS} hours; split it")
+            yield file
     except soundfile.LibsndfileError as error:
-        raise InputError(f"{path} is truncated, damaged or not audio: {error.error_string}") from error
+        cause = error.error_string.rstrip(".")
+        raise InputError(
+            f"{path} is truncated, damaged or not audio ({cause}); if it plays, {_CONVERT}"
+        ) from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _with_length(raw: BinaryIO, head: bytes) -> BinaryIO:
-    """The file from its start. A WAV whose recorder left the length at zero is told to read to its end."""
+def _source(path: Path, raw: BinaryIO) -> BinaryIO | Path | bytes:
+    """What to give libsndfile: as a rule the file's name, by which it reads fastest."""
+    head = raw.read(_HEAD)
     raw.seek(0)
-    empty = head.find(b"data\0\0\0\0") if head.startswith(b"RIFF") else -1
-    if empty < 0 or empty != head.find(b"data") or int.from_bytes(head[4:8], "little") > empty:
-        return raw
-    patched = io.BytesIO(raw.read())
-    patched.getbuffer()[empty + 4 : empty + 8] = b"\xff" * 4
-    return patched
+    if not head:
+        raise InputError(f"{path} is empty")
+    if head[4:8] == b"ftyp":
+        raise InputError(f"{path} is M4A or MP4, which edgekit cannot read; {_CONVERT}")
+    if head.startswith((b"ID3", b"\xff")):
+        return raw  # which shows afterwards how much of an MP3 was read
+    data = head.find(b"data")
+    if (
+        head.startswith(b"RIFF")
+        and head[data + 4 : data + 8] == bytes(4)
+        and int.from_bytes(head[4:8], "little") <= data
+    ):
+        patched = io.BytesIO(raw.read())  # its recorder left the length at zero; say to read to the end
+        patched.getbuffer()[data + 4 : data + 8] = b"\xff" * 4
+        return patched
+    return path if os.name == "nt" else os.fsencode(path)
 
 
 def _stated_frames(file: soundfile.SoundFile) -> int:

@@ -86,7 +86,9 @@ def _bundled(name: str, narrowband: bool = False) -> dict[str, Any]:
     """A bundled recipe's `[narrowband.*]` tables, if it has any, adjust it to the telephone front end."""
     if narrowband and name == "voice":
         name = "telephone"
-    table = {"name": name} | tomllib.loads((_BUNDLED / f"{name}.toml").read_text(encoding="utf-8"))
+    table: dict[str, Any] = {"name": name} | tomllib.loads(
+        (_BUNDLED / f"{name}.toml").read_text(encoding="utf-8")
+    )
     adjustments = table.pop("narrowband", {})
     if narrowband:
         return merge(table | {"front_end": _bundled("telephone")["front_end"]}, adjustments)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import zlib
+from collections.abc import Callable
 from functools import cache
 from types import UnionType
 from typing import Any, ClassVar, Union, get_args, get_origin, get_type_hints
@@ -48,7 +49,7 @@ def fingerprint(value: object, crc: int = 0) -> int:
     return crc if value is None else zlib.crc32(np.asarray(value).astype("<i8").tobytes(), crc)
 
 
-_hints = cache(get_type_hints)
+_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def _conforms(value: Any, hint: Any) -> bool:

@@ -79,6 +79,8 @@ class Board:
         for name in self.defines:
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
                 raise InputError(f"defines.{name} is not a name in C")
+        if min(self.clock_hz, self.ticks_per_second, self.flash.bytes, self.ram.bytes) <= 0:
+            raise InputError("clock_hz, tick_hz, flash.bytes and ram.bytes must be above zero")
         if self.store:
             start, size = self.store.address, self.store.page_bytes * self.store.pages
             if start < self.flash.address + self.flash.bytes and self.flash.address < start + size:

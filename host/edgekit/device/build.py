@@ -109,7 +109,7 @@ def build(
     }
     command = toolchain.command(compiler, board.core)
     includes = [f"-I{folder}" for folder in (".", *sources.LIBRARY, _APP, *board.folders)]
-    code = [*sources.library_files("*.c"), *sorted(_APP.glob("*.c")), *board.source_paths(), "model.c"]
+    code = [*sources.library_files("*.c"), *sorted(_APP.glob("*.c")), *board.source_paths(), Path("model.c")]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, text in generated.items():

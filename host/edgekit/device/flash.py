@@ -43,7 +43,7 @@ def flash(
     if drive:
         mount, probe = drives.find(board, drive if isinstance(drive, Path) else None)
     found = None if mount and port else probes.find(board, probe)
-    port = port or (found and found.port)
+    port = port or (found.port if found else None)
     if not port:
         raise BoardError("cannot tell which serial port is the board's; give it with --port")
     image = build(model, board, compiler=compiler, spare=spare)

@@ -1,6 +1,7 @@
 """Hardware in the loop: stream recordings to a board, and compare all that it computes with the reference."""
 
 import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -134,10 +135,14 @@ def _check_listening(
             break
     last = np.pad(listener.scores, (0, len(listener.recognizer.labels) - len(listener.scores)))
     yield from _first(scores, last, "score", lambda i: (end, f"last score of label {i}"))
-    for template, (label, reference) in zip(templates, learned, strict=False):
-        yield from _first(
-            template, reference, "template", lambda i, label=label: (end, f"byte {i} of {label}")
-        )  # type: ignore[misc]
+    for index, template in enumerate(templates):
+        if not np.array_equal(template, learned[index][1]):
+            yield (
+                end,
+                f"CRC of the template of {learned[index][0]}",
+                zlib.crc32(template.data),
+                zlib.crc32(learned[index][1].data),
+            )
 
 
 def _compare_frames(got: Analysis, wanted: Analysis) -> Iterator[Difference]:

@@ -39,7 +39,7 @@ def model_files(model: Model, name: str = "model", spare: int = SPARE_LABELS) ->
             "gate": model.gate.struct(),
             "scorer": Symbol(f"&ek_{scorer.name}_scorer"),
             "enroller": Symbol(f"&ek_{scorer.name}_enroller") if scorer.template_bytes else None,
-            "listening": listening and listening.struct(),
+            "listening": listening.struct() if listening else None,
             "tables": scorer.struct(),
             "roster": Struct("ek_roster", {"labels": labels, "count": len(labels)}),
             "capacity": capacity,

@@ -49,7 +49,7 @@ def detection_errors(evaluation: Evaluation) -> Figure | None:
 
 def score_distributions(evaluation: Evaluation) -> Figure | None:
     true, false = (scores[np.isfinite(scores)] for scores in evaluation.pair_scores())
-    strangers = [max(t.result.scores.values()) for t in evaluation.strangers if t.result.scores]
+    strangers = np.array([max(t.result.scores.values()) for t in evaluation.strangers if t.result.scores])
     if not len(true) + len(false):
         return None
     figure, axes = _new("Score", "Density")

@@ -92,7 +92,7 @@ def _misfits(model: Model, takes: list[Frames], judged: list[int], most: int) ->
     """The files that score like strangers against a template of the rest, where templates are quick to make."""
     if not model.scorer.template_bytes or len(judged) < 3:
         return set()
-    scores = {}
+    scores: dict[int, Result] = {}
     for fold in range(min(_FOLDS, len(judged))):
         held = judged[fold::_FOLDS]
         rest = [takes[index][:most] for index in judged if index not in held][:12]
