@@ -104,7 +104,7 @@ class Recording:
             )
             covariance = np.zeros((file.channels, file.channels))
             decoded = 0
-            while len(block := file.read(self._block(file), dtype="float32", always_2d=True)):
+            while len(block := file.read(self._block(file, decoded), dtype="float32", always_2d=True)):
                 if not np.isfinite(block).all():
                     raise InputError(f"{self.path} holds samples that are not numbers; export it again")
                 decoded += len(block)
@@ -117,8 +117,8 @@ class Recording:
     def _open(self) -> AbstractContextManager[soundfile.SoundFile]:
         return _open(self.path)
 
-    def _block(self, file: soundfile.SoundFile) -> int:
-        return _BLOCK
+    def _block(self, file: soundfile.SoundFile, decoded: int) -> int:
+        return min(_BLOCK, file.frames - decoded)
 
     def _check_whole(self, file: soundfile.SoundFile, decoded: int) -> None:
         """libsndfile reads what it can, and at most notes in its log that it expected more."""
@@ -163,7 +163,7 @@ class Pipe(Recording):
                 f"standard input is not WAV ({error.error_string}); for raw samples, give --rate"
             ) from error
 
-    def _block(self, file: soundfile.SoundFile) -> int:
+    def _block(self, file: soundfile.SoundFile, decoded: int) -> int:
         return file.samplerate // 16
 
     def _check_whole(self, file: soundfile.SoundFile, decoded: int) -> None:
