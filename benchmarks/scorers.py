@@ -1,6 +1,7 @@
 """Accuracy and cost of the vq, gmm and sound recipes: `python -m benchmarks.scorers CORPUS [PART...]`."""
 
 import argparse
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -121,6 +122,18 @@ def strangers(corpus: Path) -> Iterator[str]:
             yield f"| {name} | {size} | {figures} | {steady:.1%} |"
 
 
+def room(corpus: Path) -> Iterator[str]:
+    """`strangers`, with every recording through one simulated room and microphone."""
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("readers/enrol", "readers/test", "environments/test"):
+            for path in dataset.recordings([corpus / part]):
+                heard = channels.apply("room", audio.read(path, 16000), 16000, seed=7)
+                copy = Path(folder, path.relative_to(corpus)).with_suffix(".wav")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(audio.wav_bytes(heard, 16000))
+        yield from strangers(Path(folder))
+
+
 def sound(corpus: Path) -> Iterator[str]:
     enrol, test = (dataset.scan(corpus / "environments" / part) for part in ("enrol", "test"))
     speech = {label: paths[:1] for label, paths in dataset.scan(corpus / "readers/test").items()}
@@ -143,7 +156,7 @@ def sound(corpus: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (options, strangers, projections, sound)}
+    parts = {part.__name__: part for part in (options, strangers, room, projections, sound)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))

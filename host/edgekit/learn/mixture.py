@@ -14,7 +14,7 @@ from edgekit.learn.vectors import Floats, Indices, as_vectors, blocks, deviation
 Covariance = Literal["diagonal", "full"]
 
 FLOOR = 1e-3
-TOLERANCE = 2e-4
+TOLERANCE = 1e-4
 MOST_STEPS = 200
 OVERSHOOT = 1.8  # steps this much longer than EM's own about halve their number
 MOST_KEPT_MOMENTS = 1 << 24  # 128 MB; beyond it they are computed again at every step

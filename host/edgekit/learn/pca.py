@@ -69,8 +69,8 @@ def streaming_pca(
         energy += (size - energy) / min(step, PATIENCE)
         w = w + change * (FIRST_STEP / np.sqrt(1 + step / PATIENCE) / (max(energy, size) or 1))
         if rule != "mh":
-            # Alone, the rules keep columns apart only while the variance left out is under about twice
-            # the least one kept. A Newton step towards the nearest orthonormal W lifts that condition.
+            # Alone, the rules miss the later eigenvectors when much variance is left out. A Newton step
+            # towards the nearest orthonormal W keeps the columns apart, and favours no order among them.
             w = 1.5 * w - 0.5 * w @ (w.T @ w)
         average = average + (w - average) * min(1, 4 / step)
     if not seen:

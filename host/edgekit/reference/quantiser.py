@@ -48,7 +48,7 @@ class Quantiser(Tables):
         shapes = [
             (self.offsets, (inputs,)),
             (self.gains, (inputs,)),
-            (self.metric and self.metric.limits, (inputs,)),
+            (self.metric.limits if self.metric else None, (inputs,)),
             (self.centres, (entries, inputs)),
             (self.values, (entries, self.outputs)),
             (self.slopes, (entries, self.outputs, inputs)),

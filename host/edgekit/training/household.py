@@ -20,12 +20,13 @@ from edgekit.reference.recognizer import Recognizer
 from edgekit.reference.rejection import Rejection
 from edgekit.reference.scorer import SCORE_ONE, Frames
 from edgekit.training.job import Job
+from edgekit.training.strangers import threshold_shift
 
 T = TypeVar("T")
 
 _CROWD = 8000  # vectors
 
-# Strangers' best scores, as measured on LibriSpeech.
+# A fit to strangers' best scores on LibriSpeech, clean and in one simulated room.
 _DEVIATION = 0.05
 _PER_DOUBLING_OF_LABELS = 0.02
 _PER_DOUBLING_OF_SIZE = -0.025
@@ -35,7 +36,6 @@ _CAUTION = 1.2
 _MIN_SECONDS = 0.15
 _MIN_SWING_DB = 2.5  # the deviation of the level: speech has 5 to 9 dB, and steady noise 1 or 2
 _MIN_VARIETY = 0.5  # of the members' own variance of the spectrum; rain, waves and engines have 0.1 to 0.4
-_TRIAL_SECONDS = 3
 
 
 def crowd(
@@ -84,28 +84,8 @@ def with_threshold(
 
 
 def sharpened(job: Job, recognizer: Recognizer) -> Recognizer:
-    """`recognizer` with its threshold set on the user's recordings of strangers, if there are any.
-
-    A few voices cannot show that a lower threshold is safe, so it falls only as far as their number warrants.
-    """
-    scorer, length = recognizer.scorer, round(_TRIAL_SECONDS * job.frames_per_second)
+    """`recognizer` with its threshold set on the user's recordings of strangers, if there are any."""
+    scorer, shift = recognizer.scorer, threshold_shift(job, recognizer)
     assert isinstance(scorer, Codebooks | Mixtures)
-    results = [
-        recognizer.decide(take[start : start + length])
-        for takes in job.read(job.strangers, recognizer.front_end).values()
-        for take in takes
-        for start in range(0, max(len(take) - length // 2, 1), length)
-    ]
-    excess = [int(r.raw_scores.max()) + 1 - r.threshold for r in results if r.threshold is not None]
-    if not excess:
-        if job.strangers:
-            job.progress.note("The strangers' recordings hold no speech, so the threshold is the default.")
-        return recognizer
-    shift = float(np.quantile(excess, 1 - job.recipe.false_accept, method="higher"))
-    if shift < 0:
-        expected = len(job.strangers) * job.recipe.false_accept
-        shift *= expected / (expected + 1)
-    moved = replace(
-        scorer.rejection, threshold=scorer.rejection.threshold + round(shift), adjustment=round(shift)
-    )
+    moved = replace(scorer.rejection, threshold=scorer.rejection.threshold + shift, adjustment=shift)
     return replace(recognizer, scorer=replace(scorer, rejection=moved))

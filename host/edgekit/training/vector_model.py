@@ -24,7 +24,7 @@ _REACH = 1500  # of the entries among the features, which leaves a margin for in
 class Applied(NamedTuple):
     """Per vector: its entry, its distance from it, and the outputs, in the data's own units."""
 
-    index: Indices
+    entry: Indices
     distance: Floats
     outputs: Floats
 
@@ -124,7 +124,7 @@ class VectorModel:
         if outputs is not None and outputs.shape != result.outputs.shape:
             raise InputError(f"the outputs have the shape {outputs.shape}; give {result.outputs.shape}")
         errors = result.distance if outputs is None else np.square(result.outputs - outputs).sum(axis=1)
-        shares = np.unique_counts(result.index).counts / len(inputs)
+        shares = np.unique_counts(result.entry).counts / len(inputs)
         return {
             "vectors": len(inputs),
             "entries": len(self.quantiser.centres),
