@@ -12,9 +12,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from edgekit import audio, channels, dataset
-from edgekit.device.build import build
 from edgekit.device.profile import profile
 from edgekit.dsp.frontend import FrontEnd
+from edgekit.image.build import build
 from edgekit.model import Model
 from edgekit.recipe import ProjectionSettings, Recipe
 from edgekit.reference.analysis import analyse

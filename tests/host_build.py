@@ -13,10 +13,10 @@ from functools import cache
 from pathlib import Path
 
 from conftest import need
-from edgekit.device import sources, toolchain
-from edgekit.device.boards import DRIVERS, Board
 from edgekit.device.hil import verify
-from edgekit.device.session import Session
+from edgekit.image import sources, toolchain
+from edgekit.image.boards import DRIVERS, Board
+from edgekit.wire.session import Session
 from edgekit_codegen import render
 
 NATIVE = Path(__file__).parent / "native"

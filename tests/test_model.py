@@ -9,8 +9,8 @@ import pytest
 
 import edgekit
 from edgekit import audio, recipe
-from edgekit.device.sources import model_files
 from edgekit.errors import InputError
+from edgekit.image.sources import model_files
 from edgekit.model import Model
 
 

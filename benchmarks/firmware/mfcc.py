@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.firmware import peers, rig, subjects
-from edgekit.device import toolchain
 from edgekit.dsp import floating, spectrum
 from edgekit.dsp.frontend import FrontEnd, Settings, dct
+from edgekit.image import toolchain
 
 Samples = NDArray[np.int16]
 Mask = NDArray[np.bool_]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.firmware import rig
-from edgekit.device import toolchain
+from edgekit.image import toolchain
 
 _CMSIS, _TFLM = "cmsisdsp-1.10.3", "pymicro_features-2.0.2"
 _CMSIS_SOURCES = """

@@ -12,8 +12,8 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from numpy.typing import NDArray
 
-from edgekit.device import toolchain
-from edgekit.device.boards import Board
+from edgekit.image import toolchain
+from edgekit.image.boards import Board
 from edgekit_codegen import render
 
 HERE = Path(__file__).parent

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.firmware import peers, rig, subjects
-from edgekit.device import toolchain
 from edgekit.dsp import fixed
 from edgekit.dsp.gaussians import Gaussians
 from edgekit.dsp.search import Codebook
+from edgekit.image import toolchain
 from edgekit.learn.codebook import lbg
 from edgekit.learn.mixture import fit_mixture
 

@@ -1,4 +1,4 @@
-/* The twin of device/session.py. Every number is little-endian, as the cores are. */
+/* The twin of wire/session.py. Every number is little-endian, as the cores are. */
 #include "ek_commands.h"
 #include "ek_framing.h"
 

@@ -1,4 +1,4 @@
-/* The twin of device/framing.py. */
+/* The twin of wire/framing.py. */
 #include "ek_framing.h"
 
 enum { END = 0xC0, ESCAPE = 0xDB, ESCAPED_END = 0xDC, ESCAPED_ESCAPE = 0xDD };

@@ -31,7 +31,7 @@ def check_writable(path: Path) -> bytes:
     with path.open("rb") as file:
         head = file.read(_END)
         file.seek(max(0, path.stat().st_size - _END))
-        signed = re.search(SIGNATURE.encode() + rb"(: \w+)?", head + file.read())
+        signed = re.search(SIGNATURE.encode() + rb"(: \w+)?", head + b"\0" + file.read())
     if head and not signed:
         raise InputError(f"{path} exists and edgekit did not write it; remove it or choose another name")
     return signed[0] if signed and signed[1] else b""

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from edgekit.cli import main
-from edgekit.device import toolchain
+from edgekit.image import toolchain
 from edgekit.learn.tabular import read_table
 from edgekit.reference.quantiser import LARGEST, MISSING
 from edgekit.training.vector_model import VectorModel

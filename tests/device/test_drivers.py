@@ -8,11 +8,11 @@ import pytest
 import edgekit
 from conftest import Notes
 from edgekit import audio
-from edgekit.device.boards import BUNDLED, DRIVERS
-from edgekit.device.session import Session
 from edgekit.emulation.registers import register_name, svd_peripherals
 from edgekit.emulation.start import emulate
+from edgekit.image.boards import BUNDLED, DRIVERS
 from edgekit.live import microphones
+from edgekit.wire.session import Session
 from wires import pseudo_terminal
 
 

@@ -9,8 +9,8 @@ from pyocd.core import exceptions
 
 import edgekit
 from edgekit.device import flash, probes
-from edgekit.device.ports import open_session
 from edgekit.emulation.start import emulate
+from edgekit.wire.ports import open_session
 from wires import pseudo_terminal
 
 V2, V1 = "9904360259794e45", "9900000031324e45"

@@ -9,7 +9,7 @@ import pytest
 import edgekit
 from edgekit import dataset
 from edgekit.device import connect as connecting
-from edgekit.device.boards import Board, names
+from edgekit.image.boards import Board, names
 from signals import extremes
 
 STACK_BYTES = 1280  # EK_STACK_BYTES

@@ -7,11 +7,11 @@ import pytest
 
 import edgekit
 from edgekit import audio, dataset
-from edgekit.device import sources
 from edgekit.device.enrolment import labels_on_board
-from edgekit.device.session import Session
 from edgekit.emulation.start import emulate
 from edgekit.errors import InputError
+from edgekit.image import sources
+from edgekit.wire.session import Session
 from host_build import NATIVE, compile_program
 from wires import pseudo_terminal
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.firmware import rig, subjects
-from edgekit.device import toolchain
 from edgekit.dsp.frontend import FrontEnd, Settings
 from edgekit.dsp.gaussians import Gaussians
 from edgekit.dsp.search import Codebook
+from edgekit.image import toolchain
 
 # MFCC of 512 points; of 256 points; a search of 64 words; 16 Gaussians. Update these after a gain.
 PINNED = {

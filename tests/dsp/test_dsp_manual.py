@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from edgekit import audio
-from edgekit.device import toolchain
+from edgekit.image import toolchain
 
 MAIN = """
 #include <stdio.h>

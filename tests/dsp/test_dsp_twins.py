@@ -8,8 +8,8 @@ from dsp_cases import SETTINGS, Case, cases, check, largest_codebook, random_fro
 
 from benchmarks.firmware import rig
 from edgekit import audio
-from edgekit.device import toolchain
 from edgekit.dsp.frontend import FrontEnd
+from edgekit.image import toolchain
 from host_build import FLAGS
 
 KINDS = ["m0", "m3", "m4", "m55"]  # one core for each set of kernels

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgekit import audio
-from edgekit.device import sources
 from edgekit.errors import InputError
+from edgekit.image import sources
 from edgekit.reference.scorer import Frames
 from edgekit.reference.voice import Voices
 from edgekit.reference.voice_frames import CELL_FRAMES, CELLS, DIMS, Records, Statistics

@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks import scorers
 from edgekit import audio, channels, dataset
-from edgekit.device.build import build
 from edgekit.device.connect import connect
 from edgekit.device.hil import verify
 from edgekit.errors import InputError
+from edgekit.image.build import build
 from edgekit.learn.mixture import fit_mixture
 from edgekit.model import Model
 from edgekit.recipe import ProjectionSettings, Recipe

@@ -25,8 +25,8 @@ _MOST_SHOWN = 20  # mismatches
 @options.as_json
 def boards(as_json: bool) -> None:
     """List the boards, and those attached now."""
-    from edgekit.device.boards import Board, names
     from edgekit.device.probes import attached
+    from edgekit.image.boards import Board, names
 
     known = [
         {

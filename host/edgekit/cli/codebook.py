@@ -203,8 +203,8 @@ def evaluate(
 @click.option("--name", help="Starts the name of the C constant and its files. [default: the file's]")
 def export(file: Path, output: Path, name: str | None) -> None:
     """Write integer C that gives the same results as `apply`."""
-    from edgekit.device.quantiser_sources import quantiser_files
-    from edgekit.device.sources import c_name
+    from edgekit.image.quantiser_sources import quantiser_files
+    from edgekit.image.sources import c_name
     from edgekit.training.vector_model import VectorModel
 
     name = c_name(name or file.stem, "codebook")

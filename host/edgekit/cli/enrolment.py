@@ -27,8 +27,8 @@ def enroll(words: tuple[str, ...], port: str | None, seconds: float, device: str
     with tempfile.TemporaryDirectory() as scratch:
         if port:
             from edgekit.device.enrolment import check_enrolment, labels_on_board
-            from edgekit.device.ports import open_session
-            from edgekit.device.session import Ability
+            from edgekit.wire.ports import open_session
+            from edgekit.wire.session import Ability
 
             with open_session(port) as session:
                 check_enrolment(session, label)
@@ -59,7 +59,7 @@ def forget(words: tuple[str, ...], port: str | None) -> None:
         click.echo(f"Forgot {label}.")
         return
     from edgekit.device.enrolment import labels_on_board
-    from edgekit.device.ports import open_session
+    from edgekit.wire.ports import open_session
 
     with open_session(port) as session:
         edgekit.forget_on_board(session, label)
@@ -74,7 +74,7 @@ def forget(words: tuple[str, ...], port: str | None) -> None:
 )
 def pull(model_path: Path, port: str, output: Path) -> None:
     """Write MODEL with the labels that were enrolled on a board."""
-    from edgekit.device.ports import open_session
+    from edgekit.wire.ports import open_session
 
     model = edgekit.Model.load(model_path)
     with open_session(port) as session:

@@ -14,8 +14,8 @@ from edgekit.cli import options
 from edgekit.cli.console import print_json, tell
 
 if TYPE_CHECKING:
-    from edgekit.device.session import Session
     from edgekit.reference.analysis import Samples
+    from edgekit.wire.session import Session
 
 _from_board = click.option("--port", help="Use the microphone of the board on this serial port.")
 
@@ -31,8 +31,8 @@ def record(
     data: Path, label: str, seconds: float, any_sound: bool, port: str | None, device: str | None
 ) -> None:
     """Record LABEL from a microphone into DATA. Ctrl-C ends early and keeps the recording."""
-    from edgekit.device.ports import open_session
     from edgekit.live.recording import label_folder
+    from edgekit.wire.ports import open_session
 
     folder = label_folder(data, label)
     with ExitStack() as stack:
@@ -102,8 +102,8 @@ def listen(
     """Say who speaks when, in a file, standard input or (by default) the microphone."""
     from edgekit import audio, files
     from edgekit.cli.bars import Bars
-    from edgekit.device.ports import open_session
     from edgekit.live import microphones
+    from edgekit.wire.ports import open_session
 
     is_pipe = str(file) == "-"
     if (file and (port or device)) or (rate and not is_pipe) or (output and not learn):

@@ -1,1 +1,1 @@
-"""Building images, and talking to the boards that run them."""
+"""Working with a running board: verifying, profiling, enrolling and flashing."""

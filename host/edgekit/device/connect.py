@@ -5,15 +5,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 
-from edgekit.device.boards import Board
-from edgekit.device.build import build
-from edgekit.device.ports import open_port
-from edgekit.device.session import Session
-from edgekit.device.sources import SPARE_LABELS
-from edgekit.device.toolchain import Compiler
 from edgekit.emulation.start import choose, emulate
 from edgekit.errors import BoardError, InputError
+from edgekit.image.boards import Board
+from edgekit.image.build import build
+from edgekit.image.sources import SPARE_LABELS
+from edgekit.image.toolchain import Compiler
 from edgekit.model import Model
+from edgekit.wire.ports import open_port
+from edgekit.wire.session import Session
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import psutil
 
-from edgekit.device.boards import Board
-from edgekit.device.build import Image
 from edgekit.device.probes import board_of, is_own_probe
 from edgekit.errors import BoardError, InputError
+from edgekit.image.boards import Board
+from edgekit.image.build import Image
 
 _MARKERS = ("DETAILS.TXT", "MBED.HTM", "MICROBIT.HTM", "Segger.html")
 

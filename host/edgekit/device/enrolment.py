@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from os import PathLike
 
 from edgekit import audio, dataset
-from edgekit.device.session import Ability, Mode, Session
 from edgekit.errors import InputError
 from edgekit.model import clean_label
 from edgekit.progress import QUIET, Progress
+from edgekit.wire.session import Ability, Mode, Session
 
 _NAME_BYTES = 39  # EK_NAME_BYTES, less the terminator
 

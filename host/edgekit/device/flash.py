@@ -5,17 +5,17 @@ from os import PathLike
 from pathlib import Path
 
 from edgekit.device import drives, probes
-from edgekit.device.boards import Board
-from edgekit.device.build import Image, build
 from edgekit.device.connect import check_model
-from edgekit.device.link import NoAnswer
-from edgekit.device.ports import open_port
-from edgekit.device.session import Greeting, Session
-from edgekit.device.sources import SPARE_LABELS
-from edgekit.device.toolchain import Compiler
 from edgekit.errors import BoardError, InputError
+from edgekit.image.boards import Board
+from edgekit.image.build import Image, build
+from edgekit.image.sources import SPARE_LABELS
+from edgekit.image.toolchain import Compiler
 from edgekit.model import Model
 from edgekit.progress import QUIET, Progress
+from edgekit.wire.link import NoAnswer
+from edgekit.wire.ports import open_port
+from edgekit.wire.session import Greeting, Session
 
 _BOOT_SECONDS = 15  # a drive programs the chip after the copy returns
 

@@ -10,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 
 from edgekit.device.connect import check_model, with_enrolments
-from edgekit.device.session import Mode, Session, Trace
 from edgekit.errors import InputError
 from edgekit.model import Model
 from edgekit.progress import QUIET, Progress
 from edgekit.reference.analysis import Analysis, Samples
 from edgekit.reference.learner import Learner
 from edgekit.reference.listener import Listener
+from edgekit.wire.session import Mode, Session, Trace
 
 Check = Literal["identify", "listen", "learn"]
 Utterance = str | PathLike[str] | Samples

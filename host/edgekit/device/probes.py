@@ -11,9 +11,9 @@ from pyocd.core.session import Session
 from pyocd.flash.loader import FlashLoader
 from serial.tools.list_ports import comports
 
-from edgekit.device.boards import Board, names
-from edgekit.device.build import Image
 from edgekit.errors import BoardError, InputError
+from edgekit.image.boards import Board, names
+from edgekit.image.build import Image
 
 _PERMISSIONS = (
     "on Linux, install pyOCD's udev rules and plug the board in again; a J-Link needs SEGGER's software"

@@ -5,13 +5,13 @@ from os import PathLike
 
 import numpy as np
 
-from edgekit.device.boards import Board
 from edgekit.device.connect import connect, with_enrolments
-from edgekit.device.session import Ability, Mode, Session, Trace
-from edgekit.device.toolchain import Compiler
 from edgekit.emulation.start import ticks_per_instruction
 from edgekit.errors import InputError
+from edgekit.image.boards import Board
+from edgekit.image.toolchain import Compiler
 from edgekit.model import Model
+from edgekit.wire.session import Ability, Mode, Session, Trace
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any
 
 import serial
 
-from edgekit.device.build import Image
-from edgekit.device.link import BAUD
 from edgekit.emulation.core import Core
+from edgekit.image.build import Image
+from edgekit.wire.link import BAUD
 
 
 class Chip(serial.SerialBase):  # type: ignore[misc]

@@ -8,8 +8,8 @@ from typing import Any
 import unicorn
 from unicorn import arm_const
 
-from edgekit.device.build import Image
 from edgekit.errors import BoardError
+from edgekit.image.build import Image
 
 _MODELS = {"m0": "M0", "m0plus": "M0", "m3": "M3", "m4": "M4", "m7": "M7", "m33": "M33"}
 _PAGE = 0x1000

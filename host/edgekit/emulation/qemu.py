@@ -13,8 +13,8 @@ from typing import Any
 
 import serial
 
-from edgekit.device.build import Image
 from edgekit.errors import BoardError, InputError
+from edgekit.image.build import Image
 
 # Runs QEMU until edgekit's end of the pipe closes, which it does however edgekit dies.
 _KEEPER = """

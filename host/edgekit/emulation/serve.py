@@ -5,8 +5,8 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 
-from edgekit.device.build import Image
 from edgekit.emulation.start import emulate
+from edgekit.image.build import Image
 
 
 def serve(image: Image, emulator: str | None, announce: Callable[[str], None]) -> None:

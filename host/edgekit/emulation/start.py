@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from edgekit.device.boards import Board
-from edgekit.device.build import Image
 from edgekit.emulation import qemu
 from edgekit.errors import InputError
+from edgekit.image.boards import Board
+from edgekit.image.build import Image
 
 _CHIPS = {"virtual": "chip.Virtual", "nrf52": "nrf52.Nrf52", "stm32f4": "stm32f4.Stm32f4"}
 

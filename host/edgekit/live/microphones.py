@@ -7,10 +7,10 @@ import numpy as np
 import soxr
 
 from edgekit.audio import to_int16
-from edgekit.device.session import Ability, Session
 from edgekit.errors import BoardError, InputError
 from edgekit.progress import QUIET, Progress
 from edgekit.reference.analysis import Samples
+from edgekit.wire.session import Ability, Session
 
 _BLOCK_SECONDS = 0.05
 _DEAF_SECONDS = 3

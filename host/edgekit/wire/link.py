@@ -8,8 +8,8 @@ from typing import Any
 
 import serial
 
-from edgekit.device import framing
 from edgekit.errors import BoardError
+from edgekit.wire import framing
 
 BAUD = 115200
 PATIENCE = 4.0  # seconds without an answer before giving up

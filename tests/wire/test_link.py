@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edgekit
-from edgekit.device import framing, link, session
-from edgekit.device.ports import open_session
-from edgekit.device.session import Command, Session
 from edgekit.emulation.start import emulate
 from edgekit.errors import BoardError
+from edgekit.wire import framing, link, session
+from edgekit.wire.ports import open_session
+from edgekit.wire.session import Command, Session
 from host_build import compile_application
 from wires import Faulty, pseudo_terminal
 

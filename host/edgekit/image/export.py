@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 
 from edgekit import files
-from edgekit.device import sources
 from edgekit.errors import InputError
+from edgekit.image import sources
 from edgekit.model import Model
 from edgekit_codegen import render
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from edgekit.device.boards import Core
 from edgekit.errors import InputError
+from edgekit.image.boards import Core
 
 Compiler = Literal["clang", "gcc"]
 

@@ -6,8 +6,8 @@ import pytest
 from intelhex import IntelHex
 
 import edgekit
-from edgekit.device.boards import Board, names
 from edgekit.errors import InputError
+from edgekit.image.boards import Board, names
 
 
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])

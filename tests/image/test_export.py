@@ -14,9 +14,9 @@ import pytest
 import edgekit
 from conftest import ROOT, missing
 from edgekit import audio
-from edgekit.device import sources, toolchain
-from edgekit.device.session import Session
 from edgekit.emulation import qemu
+from edgekit.image import sources, toolchain
+from edgekit.wire.session import Session
 from host_build import NATIVE, compile_program
 
 EXAMPLES = ROOT / "examples/firmware"

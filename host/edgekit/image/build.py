@@ -10,9 +10,9 @@ from elftools.elf.elffile import ELFFile
 from intelhex import IntelHex
 
 from edgekit import files
-from edgekit.device import sources, toolchain
-from edgekit.device.boards import Board
 from edgekit.errors import InputError
+from edgekit.image import sources, toolchain
+from edgekit.image.boards import Board
 from edgekit.model import Model
 from edgekit_codegen import render
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import serial
 
-from edgekit.device.link import BAUD, PATIENCE
-from edgekit.device.session import Session
 from edgekit.errors import BoardError, InputError
+from edgekit.wire.link import BAUD, PATIENCE
+from edgekit.wire.session import Session
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The C for a codebook or mapping of the user's own vectors."""
 
-from edgekit.device import sources
+from edgekit.image import sources
 from edgekit.training.vector_model import VectorModel
 from edgekit_codegen import render, render_constant
 

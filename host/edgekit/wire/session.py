@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from edgekit.device.link import BAUD, BoardReset, Link
 from edgekit.errors import BoardError, InputError
 from edgekit.reference.analysis import Analysis, Samples
 from edgekit.reference.listener import Turn
 from edgekit.reference.recognizer import Outcome, Result
 from edgekit.reference.scorer import NOT_SPEECH
+from edgekit.wire.link import BAUD, BoardReset, Link
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""The serial link to a board: the twin of `firmware/link`."""
