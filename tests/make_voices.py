@@ -9,7 +9,7 @@ import soundfile
 import soxr
 
 MEMBERS = {"ada": "en-us+f2", "ben": "en+m3", "cleo": "en+steph"}
-STRANGER = "en-us+klatt4"
+STRANGER = "en-us+Lee"
 ENROLMENT = """The kettle clicked off just as the rain began to drum on the kitchen roof. Nobody had remembered to bring
 the washing in, so five shirts and a huge yellow towel hung there getting heavier. We watched them from the window,
 drank our tea, and agreed that the weather should have the job of rinsing them. By evening the sky was clear again."""

@@ -3,10 +3,20 @@ import re
 from conftest import ROOT
 
 # Each may import only those before it.
-LAYERS = (
-    "errors files tables settings progress audio channels dsp learn reference archive recipe model dataset extraction "
-    "training evaluation image wire emulation device live cli"
-).split()
+LAYERS = [
+    "errors",
+    "files",
+    "tables",
+    "settings",
+    "progress",
+    "audio",
+    "channels",
+    "dsp",
+    "learn",
+    "reference",
+]
+LAYERS += ["archive", "recipe", "model", "dataset", "extraction", "training", "evaluation"]
+LAYERS += ["image", "wire", "emulation", "device", "live", "cli"]
 
 
 def test_imports_run_one_way():

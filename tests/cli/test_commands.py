@@ -125,7 +125,7 @@ def test_the_readmes_commands_run(run, voices, tmp_path, monkeypatch):
     shutil.copytree(voices / "test", "others")
     shutil.copy(voices / "test/ben/1.ogg", "hello.wav")
     lines = re.findall(
-        r"^edgekit (?!demo|record|flash|enroll|listen \S+ +#)(.*)", (ROOT / "README.md").read_text(), re.M
+        r"^edgekit (?!turns|record|flash|enroll|listen \S+ +#)(.*)", (ROOT / "README.md").read_text(), re.M
     )
     assert len(lines) >= 6
     for line in lines:

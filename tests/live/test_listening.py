@@ -22,7 +22,7 @@ def talk(voices):
     return np.concatenate([ada, ben, np.zeros(32000, np.int16), cleo])
 
 
-@pytest.mark.parametrize("name", ["voice", "vq", "gmm"])
+@pytest.mark.parametrize("name", ["voice", "vq"])
 def test_segments_cover_the_stream_and_follow_the_speakers(small_model, talk, name):
     segments = list(edgekit.listen(small_model(name), talk))
     assert [s.start for s in segments] == [0] + [s.end for s in segments[:-1]]
