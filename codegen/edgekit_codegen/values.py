@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Value: TypeAlias = "int | str | None | NDArray[Any] | Struct | Symbol | Variants | Sequence[Struct]"
+Value: TypeAlias = "int | str | NDArray[Any] | Struct | Symbol | Variants | Sequence[Struct] | None"
 """A field's value. An integer array, a Struct or a list of Structs is defined apart and pointed to."""
 
 

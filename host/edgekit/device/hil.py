@@ -19,6 +19,7 @@ from edgekit.reference.listener import Listener
 from edgekit.wire.session import Mode, Session, Trace
 
 Check = Literal["identify", "listen", "learn"]
+Difference = tuple[int, str, object, object]  # a Mismatch without its file
 Utterance = str | PathLike[str] | Samples
 
 
@@ -75,8 +76,7 @@ def verify(
         raise InputError("the board's firmware has no learner; build it with --learn SLOTS")
     report = Report(session.greeting.board)
     for index, utterance in enumerate(progress.track("Streaming", utterances, len(utterances))):
-        is_array = isinstance(utterance, np.ndarray)
-        name = f"utterance {index}" if is_array else str(utterance)
+        name = f"utterance {index}" if isinstance(utterance, np.ndarray) else str(utterance)
         audio = [utterance] if isinstance(utterance, np.ndarray) else model.recording(utterance)
         began, expected = time.perf_counter(), model.analyse(audio)
         if check == "identify":
@@ -86,9 +86,6 @@ def verify(
         mismatches = [Mismatch(name, *difference) for difference in differences]
         report.cases.append(Case(name, len(expected.levels), time.perf_counter() - began, mismatches))
     return report
-
-
-Difference = tuple[int, str, object, object]
 
 
 def _check_decision(
@@ -118,7 +115,7 @@ def _check_listening(
         model, Learner(model, greeting.learner_slots, greeting.capacity) if learning else None
     )
     turns, end = list(listener.follow([expected])), len(expected.levels)
-    learned = list(listener.recognizer.templates.items()) if learning else []
+    learned = list(listener.recognizer.templates.values()) if learning else []
 
     def run() -> tuple[Trace, Any, list[Any]]:
         trace = session.start(Mode.LEARNING if learning else Mode.LISTENING)
@@ -135,14 +132,8 @@ def _check_listening(
             break
     last = np.pad(listener.scores, (0, len(listener.recognizer.labels) - len(listener.scores)))
     yield from _first(scores, last, "score", lambda i: (end, f"last score of label {i}"))
-    for index, template in enumerate(templates):
-        if not np.array_equal(template, learned[index][1]):
-            yield (
-                end,
-                f"CRC of the template of {learned[index][0]}",
-                zlib.crc32(template.data),
-                zlib.crc32(learned[index][1].data),
-            )
+    got_crcs, crcs = (np.array([zlib.crc32(template) for template in side]) for side in (templates, learned))
+    yield from _first(got_crcs, crcs, "template", lambda i: (end, f"CRC of template {i}"))
 
 
 def _compare_frames(got: Analysis, wanted: Analysis) -> Iterator[Difference]:

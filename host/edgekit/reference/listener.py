@@ -87,7 +87,7 @@ class Listener:
     def __init__(
         self, recognizer: Recognizer, on_step: "Callable[[Listener, int], None] | None" = None
     ) -> None:
-        """`on_step` is a learner's: it runs on each block once its state is decided, and may replace `self.recognizer`."""
+        """`on_step` is a learner's: it runs on each decided block, and may replace `self.recognizer`."""
         how = Listening.design(recognizer)
         if how is None:
             raise InputError("a phrase model judges one utterance at a time; use `edgekit identify`")

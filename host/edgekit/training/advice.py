@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgekit.model import Model
-from edgekit.reference.recognizer import Outcome
+from edgekit.reference.recognizer import Outcome, Result
 from edgekit.reference.scorer import SCORE_ONE, Frames
 from edgekit.training.job import Job
 
@@ -52,13 +52,14 @@ def _confusions(job: Job, model: Model) -> Iterator[str]:
         matches = {index: _clear_match(others, takes[index][:most]) for index in judged}
         if twin and 2 * list(matches.values()).count(twin) >= len(matches):
             if (twin, label) not in twins:
-                yield f"{min(label, twin)} and {max(label, twin)} sound like one person; if they are, merge their folders."
+                pair = " and ".join(sorted([label, twin]))
+                yield f"{pair} sound like one person; if they are, merge their folders."
             twins.add((label, twin))
             continue
         misfits = _misfits(model, takes, judged, most)
         for index, match in matches.items():
             if match and (index in misfits or not model.scorer.template_bytes or len(judged) < 3):
-                yield f"{job.data[label][index]} sounds like {match}, not {label}; check that it is in the right folder."
+                yield f"{job.data[label][index]} sounds like {match}, not {label}; is it in the right folder?"
             elif index in misfits:
                 yield f"{job.data[label][index]} does not sound like the other recordings of {label}; check who it is."
 
