@@ -4,6 +4,7 @@ Brackets are 95% intervals, from resampling the speakers and the rooms.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -24,7 +25,7 @@ from edgekit.training.background_sounds import synthesise
 
 SIZES = (1, 2, 10, 50)
 RESAMPLES = 400
-ROOM_SEEDS = 1000  # the first; the background model draws its rooms from another stream
+SEED = 1000  # of the first room; the background model draws its own from another stream
 
 Clips = list[tuple[str, Samples]]
 Change = Callable[[Samples], Samples]
@@ -43,6 +44,10 @@ class Trials:
     labels: NDArray[np.str_]
     voices: Voices
     judged: NDArray[np.bool_]
+
+
+Sessions = list[tuple[dict[str, Template], Trials]]
+"""For each room, everyone's template and what was heard there."""
 
 
 class Bench:
@@ -73,7 +78,7 @@ class Bench:
     def tally(
         self, templates: dict[str, Template], trials: Trials, size: int, draws: int
     ) -> NDArray[np.int64]:
-        """Per label of the trials: named rightly, heard as a member, named as a stranger, heard as a stranger."""
+        """Per speaker: times named rightly, heard as a member, named as a stranger, heard as a stranger."""
         rng, names = np.random.default_rng(size), np.array(list(templates))
         speakers = np.unique(trials.labels, return_inverse=True)[1]
         counts = np.zeros((len(speakers), 4), np.int64)
@@ -86,9 +91,7 @@ class Bench:
                 counts += np.c_[right, member, named & ~member, ~member]
         return (np.unique(speakers)[:, None] == speakers) @ counts
 
-    def open_set(
-        self, sessions: Sequence[tuple[dict[str, Template], Trials]], size: int
-    ) -> list[NDArray[np.int64]]:
+    def open_set(self, sessions: Sessions, size: int) -> list[NDArray[np.int64]]:
         """Members named and strangers admitted, each as (sessions, speakers, hits and trials)."""
         draws = max(1, 2 * size // len(sessions))
         return np.split(np.array([self.tally(*session, size, draws) for session in sessions]), 2, axis=2)
@@ -138,109 +141,118 @@ def _in(room: Room) -> Change:
     return lambda samples: room.record(samples, _generator(samples))
 
 
-def _click(samples: Samples) -> Samples:
-    """20 dB down, after 5 ms at full scale."""
-    return np.concatenate([np.tile(np.int16([32767, -32768]), 40), samples // 10])
+def _bang(samples: Samples) -> Samples:
+    """20 dB down, after half a second in which a full-scale click dies away."""
+    echoes = 20000 * _generator(samples).standard_normal(8000) * np.logspace(0, -6, 8000)
+    return np.concatenate([channels.to_samples(echoes), samples // 10])
 
 
-def speakers(corpus: Path, rooms: int) -> Iterator[str]:
-    bench = Bench(train(None))
+def _header(*titles: str) -> str:
+    return f"\n{_row(*titles)}\n{_row(*['---'] * len(titles))}"
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def readers(corpus: Path, bench: Bench, rooms: list[Room]) -> dict[str, Sessions]:
+    """Title → the sessions of each condition."""
+    rate = bench.rate
     enrol, test, other = (
-        read(corpus / "readers" / part, bench.rate) for part in ("enrol", "test", "other-session")
+        read(corpus / "readers" / name, rate) for name in ("enrol", "test", "other-session")
     )
-    noises = read(corpus / "environments/test", bench.rate)
+    noises = read(corpus / "environments/test", rate)
 
     def among_noises(samples: Samples) -> Samples:
         return channels.add_noise(samples, noises[_generator(samples).integers(len(noises))][1], 15)
 
-    def cut(seconds: int) -> Change:
-        return lambda samples: samples[: seconds * bench.rate]
+    def cut(seconds: int) -> Clips:
+        return [(label, samples[: seconds * rate]) for label, samples in test]
 
-    changes: dict[str, Change] = {
-        "`test`, cut to 2 s": cut(2),
-        "`test`, cut to 1 s": cut(1),
-        "`test`, white noise at 15 dB": partial(channels.apply, "noise", rate=bench.rate),
-        "`test`, environments at 15 dB": among_noises,
-        "`test`, 40 dB down": lambda samples: channels.to_samples(samples / 100),
-        "`test`, DC offset of half scale": lambda samples: samples // 2 + 16383,
-        "`test`, 20 dB down after a click": _click,
-    }
     templates = bench.enrol(enrol)
-    rows = {"`test`": [(templates, bench.hear(test))], "`other-session`": [(templates, bench.hear(other))]}
-    rows |= {title: [(templates, bench.hear(test, change))] for title, change in changes.items()}
-    for seed in range(ROOM_SEEDS, ROOM_SEEDS + rooms):
-        room = Room.draw(bench.rate, np.random.default_rng(seed))
-        for title, change in {
-            "Same room": _in(room),
-            "Same room, 15 dB of noise": _in(replace(room, snr_db=15)),
-        }.items():
-            rows.setdefault(title, []).append((bench.enrol(enrol, change), bench.hear(test, change)))
-        short = bench.hear([(label, cut(2)(samples)) for label, samples in test], _in(room))
-        rows.setdefault("Same room, cut to 2 s", []).append((rows["Same room"][-1][0], short))
-
-    yield "| 95 speakers | Correct % | Equal error % |\n| --- | --- | --- |"
-    for title in ("`test`", "`other-session`"):
-        yield f"| {title} | {bench.closed_set(*rows[title][0])} |"
-    phone = Bench(train(None, "telephone"))
-    line = partial(channels.apply, "telephone", rate=phone.rate)
-    calls = [
-        (
-            phone.enrol(read(corpus / "readers/enrol", phone.rate)),
-            phone.hear(read(corpus / "readers/test", phone.rate), line),
-        )
-    ]
-    yield f"| `test` by telephone | {phone.closed_set(*calls[0])} |"
-
-    yield f"\n| Named % / strangers admitted % | {' | '.join(f'Household of {size}' for size in SIZES)} |"
-    yield "| --- " * (1 + len(SIZES)) + "|"
-    for title, judge, sessions in [
-        *((t, bench, s) for t, s in rows.items()),
-        ("`test` by telephone", phone, calls),
-    ]:
-        cells = [" / ".join(map(rate, judge.open_set(sessions, size))) for size in SIZES]
-        yield f"| {title} | {' | '.join(cells)} |"
-
-    rng = np.random.default_rng(ROOM_SEEDS)
-    made = {
-        kind: [(str(i), synthesise(kind, 5, bench.rate, rng)) for i in range(40)]
-        for kind in ("hum", "hiss", "clicks", "breaths", "music")
+    joined = [(name, np.concatenate([x for label, x in test if label == name])) for name in templates]
+    trials = {
+        "`test`": bench.hear(test),
+        "`other-session`": bench.hear(other),
+        "`test`, joined to 28 s": bench.hear(joined),
+        "`test`, cut to 2 s": bench.hear(cut(2)),
+        "`test`, cut to 1 s": bench.hear(cut(1)),
+        "`test`, white noise at 15 dB": bench.hear(test, partial(channels.apply, "noise", rate=rate)),
+        "`test`, environments at 15 dB": bench.hear(test, among_noises),
+        "`test`, 40 dB down": bench.hear(test, lambda samples: channels.to_samples(samples / 100)),
+        "`test`, DC offset of half scale": bench.hear(test, lambda samples: samples // 2 + 16383),
+        "`test`, 20 dB down after a bang": bench.hear(test, _bang),
     }
-    yield "\n| Not speech | Taken for speech % | Named % | Named in the same room % |\n| --- | --- | --- | --- |"
-    for title, clips in {
-        "`environments/test`": noises,
-        **{f"Synthetic {k}": c for k, c in made.items()},
-    }.items():
+    rows: dict[str, Sessions] = defaultdict(list)
+    for room in rooms:
+        quiet, noisy = _in(room), _in(replace(room, snr_db=15))
+        present = bench.enrol(enrol, quiet)
+        rows["Same room"].append((present, bench.hear(test, quiet)))
+        rows["Same room, cut to 2 s"].append((present, bench.hear(cut(2), quiet)))
+        rows["Same room, noise at 15 dB"].append((bench.enrol(enrol, noisy), bench.hear(test, noisy)))
+    return rows | {title: [(templates, heard)] for title, heard in trials.items()}
+
+
+def speakers(corpus: Path, room_count: int) -> Iterator[str]:
+    bench, phone = Bench(train(None)), Bench(train(None, "telephone"))
+    rooms = [Room.draw(bench.rate, np.random.default_rng(SEED + i)) for i in range(room_count)]
+    rows = {title: (bench, sessions) for title, sessions in readers(corpus, bench, rooms).items()}
+    enrol, test = (read(corpus / "readers" / name, phone.rate) for name in ("enrol", "test"))
+    calls = phone.hear(test, partial(channels.apply, "telephone", rate=phone.rate))
+    rows["`test` by telephone"] = phone, [(phone.enrol(enrol), calls)]
+
+    yield _header("Named / admitted, %", *(f"Household of {size}" for size in SIZES))
+    for title, (judge, sessions) in rows.items():
+        yield _row(title, *(" / ".join(map(rate, judge.open_set(sessions, size))) for size in SIZES))
+
+    yield _header("`--false-accept`", "Same room", "`test`")
+    for share in (0.002, 0.005, 0.05, 0.1):
+        judge = Bench(train(None, false_accept=share))
+        cells = (" / ".join(map(rate, judge.open_set(rows[t][1], 10))) for t in ("Same room", "`test`"))
+        yield _row(str(share), *cells)
+
+    yield _header("Not speech", "Taken for speech, %", "Named, %", "Named in the same room, %")
+    rng, homes = np.random.default_rng(SEED), [templates for templates, _ in rows["Same room"][1]]
+    sounds = {"`environments/test`": read(corpus / "environments/test", bench.rate)}
+    for kind in ("hum", "hiss", "clicks", "breaths", "music"):
+        sounds[f"Synthetic {kind}"] = [(str(i), synthesise(kind, 5, bench.rate, rng)) for i in range(80)]
+    for title, clips in sounds.items():
         trials = bench.hear(clips)
-        indoors = [
-            (session[0], bench.hear(clips, _in(Room.draw(bench.rate, np.random.default_rng(seed)))))
-            for seed, session in enumerate(rows["Same room"], ROOM_SEEDS)
-        ]
-        cells = [rate(bench.open_set(sessions, 10)[1]) for sessions in ([(templates, trials)], indoors)]
-        yield f"| {title} | {100 * trials.judged.mean():.1f} | {' | '.join(cells)} |"
+        dry = [(rows["`test`"][1][0][0], trials)]
+        indoors = [(home, bench.hear(clips, _in(room))) for home, room in zip(homes, rooms, strict=True)]
+        cells = (rate(bench.open_set(sessions, 10)[1]) for sessions in (dry, indoors))
+        yield _row(title, f"{100 * trials.judged.mean():.1f}", *cells)
+
+    yield _header("Test", "Correct, %", "Equal error, %")
+    for title in ("`test`", "`other-session`", "`test` by telephone"):
+        judge, sessions = rows[title]
+        yield _row(title, judge.closed_set(*sessions[0]))
 
 
 def identify(
-    recipe: str, enrol: dataset.Dataset, test: dataset.Dataset
+    model: Model, test: dataset.Dataset, gain: float = 1
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    model = train(enrol, recipe)
-    scores = [model.identify_file(path).raw_scores for paths in test.values() for path in paths]
+    clips = (model.recording(path).samples() for paths in test.values() for path in paths)
+    scores = [model.identify(channels.to_samples(samples * float(gain))).raw_scores for samples in clips]
     return np.array(scores), np.repeat(list(test), [*map(len, test.values())])[:, None] == model.labels
 
 
 def others(corpus: Path) -> Iterator[str]:
-    yield "\n| Test | Correct % | Equal error % |\n| --- | --- | --- |"
-    digits = [dataset.scan(corpus / "digits" / part) for part in ("enrol", "test")]
-    for recipe in ("gmm", "vq", "voice"):
-        yield f"| `digits`, `{recipe}` | {closed_set(*identify(recipe, *digits))} |"
+    """More rows for the last table."""
+    known, unheard = (dataset.scan(corpus / "digits" / part) for part in ("enrol", "test"))
+    for recipe in ("voice", "gmm", "vq", "short"):
+        model = train(known, recipe)
+        yield _row(f"`digits`, `{recipe}`", closed_set(*identify(model, unheard)))
+    yield _row("`digits`, `short`, 10 dB down", closed_set(*identify(model, unheard, 10**-0.5)))
 
     enrol, test = (dataset.scan(corpus / "environments" / part) for part in ("enrol", "test"))
 
     def fold(number: str, inside: bool) -> dataset.Dataset:
         return {k: [p for p in enrol[k] + test[k] if p.name.startswith(number) == inside] for k in enrol}
 
-    folds = [identify("sound", fold(number, False), fold(number, True)) for number in "1234"]
-    yield f"| `environments/test`, `sound` | {closed_set(*folds[-1])} |"
-    yield f"| `environments`, four folds | {closed_set(*map(np.concatenate, zip(*folds, strict=True)))} |"
+    folds = [identify(train(fold(number, False), "sound"), fold(number, True)) for number in "1234"]
+    yield _row("`environments/test`, `sound`", closed_set(*folds[-1]))
+    yield _row("`environments`, four folds", closed_set(*map(np.concatenate, zip(*folds, strict=True))))
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ typedef struct {
 /* All that scoring needs of one frame. */
 typedef struct {
     uint8_t cell;                         /* EK_VOICE_CELLS if the frame is not speech */
-    int8_t odds;                          /* of speech, as a logarithm in Q4 */
+    int8_t odds;                          /* twice the log odds of speech in Q4; 0 on every other frame */
     uint8_t residuals[EK_VOICE_DIMS / 2]; /* 4 bits each, low half first, 8 standing for zero */
 } ek_voice_record;
 

@@ -9,7 +9,7 @@
 #define MAX_FRAMES 0x40000        /* that a template can claim: 64 full cells */
 #define LESSON_SHARE 64           /* of an adapted template, Q8 */
 #define COHORT_LIMIT 4915         /* a label closer than 0.3 may be the speaker, and says little of the room */
-#define MISMATCH_GAIN 6           /* Q2 */
+#define MISMATCH_GAIN 8           /* Q2; see channel_boost */
 #define LIKENESS_GAIN 7           /* Q2 */
 #define MIN_BOOST 1638            /* Q12 */
 #define MAX_BOOST 7168
@@ -292,7 +292,8 @@ static int32_t score(const void *tables, void *state, const ek_roster *roster, i
     for (uint32_t i = 0; i < count; i++) cohort += at_most(scores[i], COHORT_LIMIT);
     for (uint32_t i = 0; i < count; i++) {
         const int32_t shared = 2 * (cohort - at_most(scores[i], COHORT_LIMIT)) / (int32_t)(2 * count - 1);
-        const uint32_t variance = voice->chance + kinship * reliability(voice, summary_of(roster->labels[i].data).frames);
+        const uint32_t enrolled = summary_of(roster->labels[i].data).frames;
+        const uint32_t variance = voice->chance + kinship * reliability(voice, enrolled); /* Q28 */
         scores[i] = (int32_t)((int64_t)((scores[i] - shared) * boost) * inverse_root(variance) >> 26);
     }
     return speech ? threshold(voice, count) : EK_NOT_SPEECH;

@@ -10,6 +10,7 @@ from edgekit import audio, channels, dataset
 from edgekit.errors import InputError
 from edgekit.recipe import Recipe
 from edgekit.reference.recognizer import Outcome
+from edgekit.training import background, background_detector
 from edgekit.training.background_sounds import KINDS, synthesise
 from host_build import verify_on_host
 
@@ -95,7 +96,10 @@ def test_a_changed_front_end_needs_a_background(voices):
         edgekit.train(voices / "enrol", recipe, background=voices / "test")
 
 
-def test_a_background_of_ones_own(corpus):
+def test_a_background_of_ones_own(corpus, monkeypatch):
+    monkeypatch.setattr(background, "_ROOMS", 4)
+    monkeypatch.setattr(background, "_SYNTHETIC", list(KINDS) * 5)
+    monkeypatch.setattr(background_detector, "_STEPS", 1000)
     recipe = Recipe.load("telephone")
     recipe = replace(recipe, front_end=replace(recipe.front_end, filters=24, cepstra=17))
     members, others = (

@@ -5,7 +5,7 @@ directions, less what the other labels share, in standard deviations of a strang
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -41,7 +41,7 @@ _SURE, _STRAY, _MAX_STRAYS = 4, 6, 256
 _MAX_FRAMES = CELLS * CELL_FRAMES
 _LESSON_SHARE = 64
 _COHORT_LIMIT = 4915
-_MISMATCH_GAIN = 6
+_MISMATCH_GAIN = 8
 _LIKENESS_GAIN = 7
 _BOOSTS = (1638, 7168)
 _STATE_BYTES = 4440
@@ -88,19 +88,21 @@ class Voices:
 
 @dataclass(frozen=True, eq=False)
 class Voice(Scorer[Template]):
-    """A background model, and the thresholds for households of 1, 2, 4 … 4096."""
+    """A background model and its thresholds; `ek_voice` explains each field. Uncalibrated, it names nobody."""
 
     name = "voice"
 
     observer: VoiceObserver
     nuisances: NDArray[np.uint8]  # (NUISANCES, CELLS × DIMS / 2), packed
     centring: int
-    chance: int
-    kinship: int
-    half_frames: int
-    thresholds: NDArray[np.int32]  # (HOUSEHOLDS,)
-    min_frames: int
-    enrol_frames: int
+    chance: int = ONE
+    kinship: int = 0
+    half_frames: int = 1
+    thresholds: NDArray[np.int32] = field(
+        default_factory=lambda: np.full(HOUSEHOLDS, MAX_THRESHOLD, np.int32)
+    )
+    min_frames: int = 1
+    enrol_frames: int = 1
 
     def __post_init__(self) -> None:
         if not (
@@ -246,7 +248,7 @@ def direction(statistics: Statistics, centring: int) -> Integers:
     halvings = (counts >= [64, 256, 1024, 4096]).sum(axis=1, keepdims=True)
     weights = _WEIGHTS[counts >> 2 * halvings].astype(np.int64) >> halvings
     x = (sums * weights >> 12)[_SAMPLED]
-    cells = max(np.count_nonzero(counts), 1)
+    cells = int(np.count_nonzero(counts)) or 1
     rms = max(int(fixed.isqrt(int(x @ x) // (DIMS // 4) // cells)), _MIN_RMS)
     gains = weights * ((_DIRECTION_RMS << 12) // rms) >> 8
     return fixed.saturate(fixed.round_shift(sums * gains, 16), _DIRECTION_LIMIT).ravel()

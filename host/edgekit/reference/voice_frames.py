@@ -39,7 +39,7 @@ Integers = NDArray[np.signedinteger[Any]]
 
 @dataclass
 class Trend:
-    """Per column, a sum over the current block of 8 frames, and one over earlier blocks that halves with each."""
+    """Per column, a sum over the current block of 8 frames, and one over earlier ones that keeps halving."""
 
     block: Integers
     past: Integers
@@ -103,7 +103,7 @@ class Records(Frames):
 
 @dataclass
 class Statistics:
-    """Per cell, how many records fell in it and the sum of their residuals; and their summed odds of speech."""
+    """Per cell, the count of records and the sum of their residuals; and over all, the odds of speech."""
 
     heard: int = 0
     odds: int = 0
@@ -162,7 +162,7 @@ class VoiceCells(Tables):
             raise InputError("the background model's cells are out of range")
 
     def locate(self, frames: Frames, context: Context) -> tuple[Integers, Integers, Integers]:
-        """Of at least one frame: each one's cell and residuals, and the detector's cues for every second one."""
+        """Each frame's cell and residuals, and the detector's cues for every second one. Needs a frame."""
         x, judged = widen(frames.features), context.judged
         past = context.features.follow(x)
         levelled = level(x, past, self.levelling)
@@ -201,7 +201,7 @@ class VoiceObserver(Tables):
             raise InputError("the speech detector's layers do not belong together")
 
     def note(self, frames: Frames, context: Context | None = None) -> Records:
-        """The records of a stream's next gated frames. Moves `context` on; without one, the stream starts here."""
+        """The records of a stream's next gated frames, moving `context` on; or of a whole stream."""
         context = context or Context()
         values, cells = np.zeros((len(frames), DIMS + 1), np.int16), np.empty(len(frames), np.int32)
         for start in range(0, len(frames), _PIECE):

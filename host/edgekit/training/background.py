@@ -8,7 +8,9 @@ Rebuild the bundled ones from a folder of speakers and a folder of other sounds 
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from importlib.resources import as_file, files
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +29,9 @@ from edgekit.recipe import Recipe
 from edgekit.reference.analysis import analyse
 from edgekit.reference.gate import Gate
 from edgekit.reference.scorer import Frames
-from edgekit.reference.voice import HOUSEHOLDS, ONE, Voice
-from edgekit.reference.voice_frames import (
-    DIMS,
-    Context,
-    VoiceObserver,
-)
-from edgekit.training.background_cells import fit_cells, fit_nuisances, project
+from edgekit.reference.voice import Voice
+from edgekit.reference.voice_frames import DIMS, Context, VoiceCells, VoiceObserver
+from edgekit.training.background_cells import Views, fit_cells, fit_nuisances, project
 from edgekit.training.background_detector import fit_detector
 from edgekit.training.background_sounds import KINDS, synthesise
 from edgekit.training.background_thresholds import fit_scale, fit_thresholds
@@ -44,6 +42,7 @@ _MIN_SPEAKERS, _MAX_SPEAKERS = 5, 500
 _MIN_SECONDS, _MAX_SECONDS = 1, 30  # of each speaker
 _MIN_FRAMES = 2000  # of all of them
 _ROOMS, _ROOM_SPEAKERS = 40, 64
+_SYNTHETIC = [*KINDS, "hiss", "music"] * 100  # clips of 2 s
 
 Generator = np.random.Generator
 Channel = Callable[[Samples, Generator], Samples]
@@ -51,6 +50,8 @@ Channel = Callable[[Samples, Generator], Samples]
 
 @dataclass(frozen=True)
 class Options:
+    """The recipe's `[scorer]` table; `recipes/voice.toml` explains each."""
+
     search: int
     levelling: float
     centring: float
@@ -98,50 +99,27 @@ def fit(
 ) -> Background:
     """Learn a background model from speaker → recordings, and recordings without speech if there are any."""
     settings, options = recipe.front_end, recipe.options(Options)
-    if not (
-        0 < options.search <= settings.cepstra <= min(DIMS, settings.filters - 1) and settings.first == 1
-    ):
-        raise InputError(
-            f"the voice method needs first = 1, and 1 <= scorer.search <= cepstra <= {DIMS} with more filters than that"
-        )
+    most = min(DIMS, settings.filters - 1)
+    if settings.first != 1 or not 0 < options.search <= settings.cepstra <= most:
+        raise InputError(f"the voice method needs first = 1, and 1 <= scorer.search <= cepstra <= {most}")
+    levelling, centring = round(256 * options.levelling), round(256 * options.centring)
     studio = _Studio(recipe, progress, np.random.default_rng(seed))
     speakers = studio.read_speakers(speech)
     noises = [Recording(path, settings.rate).samples() for path in sounds]
-    noises += [synthesise(kind, 2, settings.rate, studio.rng) for kind in [*KINDS, "hiss", "music"] * 100]
+    noises += [synthesise(kind, 2, settings.rate, studio.rng) for kind in _SYNTHETIC]
 
-    quiet, noisy = _channels(settings.rate, noises)
-    views = [studio.record("Simulating rooms and noise", speakers, channel) for channel in quiet + noisy]
-    front_end, cells = fit_cells(
-        settings, options.search, round(256 * options.levelling), views[: len(quiet)], seed
-    )
+    quiet, harsh = _channels(settings.rate, noises)
+    views = [studio.record("Simulating rooms and noise", speakers, channel) for channel in quiet + harsh]
+    front_end, cells = fit_cells(settings, options.search, levelling, views[: len(quiet)], seed)
     views = [project(front_end, view) for view in views]
-    others = [project(front_end, studio.record("Hearing other sounds", noises, c)) for c in quiet + noisy[:1]]
 
-    def other_voice(x: Samples, rng: Generator) -> Samples:
-        """Played faster or slower, so that the detector also knows children and the deepest voices."""
-        replayed = soxr.resample(x.astype(np.float32), rng.choice([0.85, 1.15, 1.3]), 1)
-        return (quiet + noisy)[rng.integers(len(views))](channels.to_samples(replayed), rng)
+    others = [project(front_end, studio.record("Hearing other sounds", noises, c)) for c in quiet + harsh[:1]]
+    varied = partial(_vary_voice, quiet + harsh)
+    voices = [project(front_end, studio.record("Varying the voices", speakers, varied)) for _ in range(3)]
+    layers = fit_detector(_cues(cells, views + voices), _cues(cells, others), studio.rng)
+    observer = VoiceObserver(cells, *layers)
 
-    voices = views + [
-        project(front_end, studio.record("Varying the voices", speakers, other_voice)) for _ in range(3)
-    ]
-
-    def cues(takes: list[list[Frames]]) -> NDArray[np.int16]:
-        return np.concatenate([cells.locate(t, Context())[2][::2] for v in takes for t in v if len(t)])
-
-    observer = VoiceObserver(cells, *fit_detector(cues(voices), cues(others), studio.rng))
-    centring = round(256 * options.centring)
-    voice = Voice(
-        observer,
-        fit_nuisances(observer, centring, views),
-        centring,
-        ONE,
-        0,
-        1,
-        np.zeros(HOUSEHOLDS, np.int32),
-        1,
-        1,
-    )
+    voice = Voice(observer, fit_nuisances(observer, centring, views), centring)
     gatherings = [
         [observer.note(take) for take in project(front_end, studio.gather(speakers, dry=room % 4 == 0))]
         for room in range(_ROOMS)
@@ -171,15 +149,12 @@ class _Studio:
 
         found = self.progress.map("Reading the background", read, list(speech.values())[:_MAX_SPEAKERS])
         frames = [int(analyse(self.plain, self.gate, samples).passed.sum()) for samples in found]
-        speakers = [
-            s
-            for s, count in zip(found, frames, strict=True)
-            if count * self.settings.hop >= _MIN_SECONDS * rate
-        ]
+        speakers = list(compress(found, np.multiply(frames, self.settings.hop) >= _MIN_SECONDS * rate))
         if len(speakers) < _MIN_SPEAKERS or sum(frames) < _MIN_FRAMES:
+            seconds, least = np.array([sum(frames), _MIN_FRAMES]) * self.settings.hop / rate
             raise InputError(
-                f"the background has {len(speakers)} speakers and {sum(frames) * self.settings.hop / rate:.0f} s of "
-                f"speech; give at least {_MIN_SPEAKERS} speakers and {_MIN_FRAMES * self.settings.hop / rate:.0f} s"
+                f"the background has {len(speakers)} speakers and {seconds:.0f} s of speech; "
+                f"give at least {_MIN_SPEAKERS} speakers and {least:.0f} s"
             )
         return speakers
 
@@ -193,7 +168,7 @@ class _Studio:
         """Some of the speakers in one room, which may be noisy, or if `dry` as they were recorded."""
         room = channels.Room.draw(self.settings.rate, self.rng)
         room = replace(room, snr_db=self.rng.uniform(15, 45))
-        present = self.rng.permutation(len(speakers))[:_ROOM_SPEAKERS]
+        present = self.rng.permutation(len(speakers))[:_ROOM_SPEAKERS].tolist()
         return self.record(
             "Measuring strangers", [speakers[i] for i in present], _clean if dry else room.record
         )
@@ -204,13 +179,16 @@ def _clean(x: Samples, rng: Generator) -> Samples:
 
 
 def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list[Channel]]:
-    """The channels that the cells are fitted to, and the noisy ones. Each call draws a new room or noise."""
+    """The channels that the cells are fitted to, and harsher ones. Each call draws a new room or noise."""
 
     def microphone(x: Samples, rng: Generator) -> Samples:
         return channels.colour(x, rate, rng)
 
     def room(x: Samples, rng: Generator) -> Samples:
         return channels.Room.draw(rate, rng, max_rt60=0.6).record(x, rng)
+
+    def muffled(x: Samples, rng: Generator) -> Samples:
+        return microphone(microphone(x, rng), rng)
 
     def steady(x: Samples, rng: Generator) -> Samples:
         return channels.add_noise(
@@ -225,7 +203,17 @@ def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list
     def busy(x: Samples, rng: Generator) -> Samples:
         return channels.add_noise(x, noises[rng.integers(len(noises))], rng.uniform(8, 20))
 
-    return [_clean, microphone, room, room], [steady, hiss, busy]
+    return [_clean, microphone, room, room], [steady, hiss, busy, muffled]
+
+
+def _vary_voice(choices: Sequence[Channel], x: Samples, rng: Generator) -> Samples:
+    """Played faster or slower, so that the detector also knows children and the deepest voices."""
+    replayed = soxr.resample(x.astype(np.float32), rng.choice([0.85, 1.15, 1.3]), 1)
+    return choices[rng.integers(len(choices))](channels.to_samples(replayed), rng)
+
+
+def _cues(cells: VoiceCells, views: Views) -> NDArray[np.int16]:
+    return np.concatenate([cells.locate(take, Context())[2][::2] for view in views for take in view if take])
 
 
 def _settings(recipe: Recipe) -> dict[str, Any]:

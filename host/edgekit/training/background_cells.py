@@ -1,4 +1,4 @@
-"""The geometry of a background model: its features, its cells, and the directions that channels move a voice in."""
+"""The geometry of a background model: its features, its cells, and the ways that channels move a voice."""
 
 from dataclasses import replace
 from typing import Any
@@ -47,8 +47,8 @@ def fit_cells(
 ) -> tuple[FrontEnd, VoiceCells]:
     """The projection and the cells, from views in log mel power.
 
-    The first `search` features are low cepstra of equal variance, so that cells follow sounds more than voices.
-    The rest are uncorrelated with them within cells, and are the directions in which speakers differ most.
+    The first `search` features are low cepstra of equal variance, so that cells follow sounds more than
+    voices. The rest are uncorrelated with them within cells, and are where speakers differ most.
     """
     basis = dct(replace(settings, cepstra=min(settings.filters - 1, MAX_DIMS)))
     log_mel = LOG_MEL_UNIT * np.concatenate([take.features[::7] for view in views for take in view])

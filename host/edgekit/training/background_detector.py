@@ -14,12 +14,12 @@ _DECAY = 2e-4
 
 
 def fit_detector(speech: Integers, others: Integers, rng: np.random.Generator) -> tuple[Matrix, Matrix]:
-    """The hidden and the output layer, from the cues (frames, cues) of each kind. Both kinds count equally."""
+    """The hidden and the output layer, from the cues (frames, cues) of each kind. The kinds count alike."""
     centre, spread = speech.mean(axis=0), speech.std(axis=0) + 1
     kinds = [
         np.c_[(cues - centre) / spread, np.ones(len(cues))].astype(np.float32) for cues in (speech, others)
     ]
-    truth = np.repeat(np.float32([1, 0]), _BATCH)
+    truth = np.repeat(np.array([1, 0], np.float32), _BATCH)
     layers = [
         0.2 * rng.standard_normal(shape, np.float32) for shape in ((len(centre) + 1, _HIDDEN), _HIDDEN + 1)
     ]

@@ -1,4 +1,4 @@
-"""What strangers score: the scale of the scores, and the threshold for any household and false-accept rate."""
+"""What strangers score: the scale of the scores, and the threshold for any household and rate."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -55,7 +55,7 @@ def fit_scale(voice: Voice, gatherings: Sequence[Gathering]) -> Voice:
 
 
 def fit_thresholds(voice: Voice, gatherings: Sequence[Gathering], rng: np.random.Generator) -> list[float]:
-    """The weights that `thresholds` takes, from households drawn in each room with everyone else a stranger."""
+    """The weights that `thresholds` takes, from households in each room, everyone else being a stranger."""
     sizes = [size for size in _SIZES if size < len(gatherings[0])]
     best: dict[int, list[NDArray[np.int32]]] = {size: [] for size in sizes}
     for room in gatherings:
@@ -75,14 +75,14 @@ def fit_thresholds(voice: Voice, gatherings: Sequence[Gathering], rng: np.random
 def thresholds(weights: ArrayLike, false_accept: float) -> NDArray[np.int32]:
     """The thresholds in Q12 for households of 1, 2, 4 … 4096."""
     sizes = 2 ** np.arange(HOUSEHOLDS)
-    fitted = np.dot([_terms(size, false_accept) for size in sizes], weights)
+    fitted = np.dot([_terms(size, false_accept) for size in sizes.tolist()], weights)
     return np.rint(
         SCORE_ONE * (fitted + _LONE / sizes**2 + _CROWDED * np.log2(np.maximum(sizes / 12, 1)))
     ).astype(np.int32)
 
 
 def _terms(size: int, rate: float) -> list[float]:
-    """The threshold if scores were independent Gaussians, and terms for the room that few labels cannot reveal."""
+    """The threshold for independent Gaussian scores, and terms for the room that few labels cannot reveal."""
     gaussian = -NormalDist().inv_cdf(max(-np.expm1(np.log1p(-rate) / size), 1e-300))
     return [gaussian, 1, size == 1, 1 / size, gaussian / size]
 

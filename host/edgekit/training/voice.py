@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from edgekit.errors import InputError
 from edgekit.model import Model
 from edgekit.reference.recognizer import Recognizer
@@ -47,8 +49,10 @@ def _template(voice: Voice, label: str, takes: list[Frames], frames_per_second: 
     frames = Frames.join(takes)
     template = voice.make_template(frames)
     if template is None:
+        found, least = np.array([voice.gather(frames).frames, voice.enrol_frames]) / frames_per_second
+        fault = f"only {found:.1f} s of {label} sounds" if found < least else f"most of {label} hardly sounds"
         raise InputError(
-            f"too little speech: only {voice.gather(frames).frames / frames_per_second:.1f} s of {label} sounds like speech; "
-            f"record at least {voice.enrol_frames / frames_per_second:.1f} s, or try --recipe sound for other sounds"
+            f"too little speech: {fault} like speech; "
+            f"record at least {least:.1f} s of it, or try --recipe sound for other sounds"
         )
     return template
