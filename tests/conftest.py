@@ -38,7 +38,7 @@ def need(program):
 @pytest.fixture(scope="session")
 def corpus():
     """The folder of real recordings; docs/contributing.md gives its layout."""
-    folder = Path(os.environ.get("EDGEKIT_CORPUS", ROOT.parent / "shared" / "audio"))
+    folder = Path(os.environ.get("EDGEKIT_CORPUS", ROOT.parent / "shared" / "audio")).resolve()
     if not (folder / "readers").is_dir():
         missing("needs the corpus of real recordings: set EDGEKIT_CORPUS")
     return folder

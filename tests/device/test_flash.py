@@ -41,6 +41,9 @@ class Bench:
     def read32(self, address):
         return {0x10000100: self.part}[address]
 
+    def persist_unlock(self):
+        self.erases.append("unlocked for good")
+
     def is_locked(self):
         return self.locked
 
@@ -109,7 +112,7 @@ def test_flash_finds_the_board_keeps_its_enrolments_and_confirms(run, bench, str
         ({"probes": [V2, "9905aa"]}, 2, "choose with --probe"),
         ({"probes": [V1], "ports": [V1]}, 2, "use --board microbit"),
         ({"ports": []}, 1, "give it with --port"),
-        ({"part": 0x52832}, 2, "nothing was written"),
+        ({"part": 0x52832}, 2, "wrote nothing"),
         ({"locked": True}, 1, "--erase unlocks it"),
         ({"failure": exceptions.DebugError("No cores were discovered")}, 1, "--erase unlocks it"),
         ({"failure": exceptions.ProbeError("in use")}, 1, "close any debugger"),
@@ -124,7 +127,7 @@ def test_each_obstacle_gets_its_message_and_nothing_is_erased(run, bench, model_
 def test_erase_unlocks_when_asked(run, bench, model_file):
     bench.locked = True
     run("flash", model_file, "--board", "microbit-v2", "--erase")
-    assert bench.erases == ["chip"]
+    assert bench.erases == ["chip", "unlocked for good"]
 
 
 def test_a_board_that_still_runs_the_old_model_is_a_failure(run, bench, stricter):

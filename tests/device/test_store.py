@@ -67,7 +67,7 @@ def test_the_commands_enrol_pull_and_forget_without_a_trace(run, empty, voices, 
         assert "knows: ada." in run("enroll", "--port", port, "ada", voices / "enrol/ada").stdout
         run("pull", tmp_path / "empty.ekm", "--port", port, "-o", tmp_path / "pulled.ekm")
         assert edgekit.Model.load(tmp_path / "pulled.ekm").identify_file(clip).label == "ada"
-        assert "no such enrolment" in run("forget", "--port", port, "ben", status=2).stderr
+        assert "no enrolment named ben" in run("forget", "--port", port, "ben", status=2).stderr
         assert b"ada" in stored(chip)
         run("forget", "--port", port, "ada")
         assert set(stored(chip)) == {0xFF}
@@ -77,6 +77,8 @@ def test_enrolments_survive_an_update_and_replace_a_built_in_label(small_model, 
     with booted(small_model(), store_with_ada) as (_, session):
         assert labels_on_board(session) == ["ben", "cleo", "ada"]
         assert edgekit.verify(session, small_model(), [clip]).mismatches == []
+        with pytest.raises(InputError, match="erased the enrolment, but ada is built into"):
+            edgekit.forget_on_board(session, "ada")
 
 
 def test_another_basis_or_a_newer_format_is_reported_and_kept(small_model, empty, store_with_ada, voices):

@@ -12,7 +12,7 @@ import pytest
 import edgekit
 from conftest import missing
 from edgekit import audio
-from edgekit.errors import InputError
+from edgekit.errors import BoardError, InputError
 from edgekit.live import recording
 
 
@@ -84,6 +84,24 @@ def test_only_speech_fills_the_bar_and_clipping_is_counted(clip):
     assert len(samples) == round(meter.seconds * 16000)
     with pytest.raises(InputError, match="heard no speech"):
         recording.capture([hiss] * 100, 16000, 2)
+
+
+def test_speech_already_heard_outlasts_a_microphone_that_fails(clip):
+    def failing():
+        yield from np.array_split(audio.read(clip, 16000), 50)
+        raise BoardError("the cable was pulled")
+
+    samples, meter = recording.capture(failing(), 16000, 60)
+    assert np.array_equal(samples, audio.read(clip, 16000)) and "cable" in str(meter.failure)
+
+
+def test_ctrl_c_on_an_endless_pipe_keeps_what_was_learned(voices, tmp_path):
+    edgekit.train(None).save(tmp_path / "empty")
+    words = command("listen", tmp_path / "empty", "-", "--rate", 16000, "--learn", "-o", tmp_path / "learned")
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as listening:
+        listening.stdin.write(audio.read(voices / "enrol/ben/1.ogg", 16000).tobytes())
+        listening.send_signal(signal.SIGINT)
+    assert listening.returncode == 0 and edgekit.Model.load(tmp_path / "learned").labels == ("speaker 1",)
 
 
 @pytest.mark.parametrize("label", ["../x", "a/b", ".hidden", "c:"])

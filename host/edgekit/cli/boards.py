@@ -155,10 +155,7 @@ def hil(
         click.echo(mismatch, err=as_json)
     if as_json:
         counts = {"utterances": len(report.cases), "frames": report.frames, "mismatches": len(mismatches)}
-        print_json(
-            counts
-            | {"emulated": not target["port"], "resends": session.link.resends, "resets": session.resets}
-        )
+        print_json(counts | {"resends": session.link.resends, "resets": session.resets})
     else:
         where = f"{report.board} on {target['port']}" if target["port"] else f"{report.board} (emulated)"
         click.echo(

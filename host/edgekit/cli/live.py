@@ -1,8 +1,8 @@
 """Commands that take audio as it happens."""
 
 import signal
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from edgekit.cli import options
 from edgekit.cli.console import print_json, tell
 
 if TYPE_CHECKING:
+    from edgekit.live.conversation import Conversation
     from edgekit.reference.analysis import Samples
     from edgekit.wire.session import Session
 
@@ -62,6 +63,8 @@ def record_into(
     tell(
         f"Heard {meter.speech_seconds:.1f} s of {'sound' if any_sound else 'speech'} in {meter.seconds:.1f} s."
     )
+    if meter.failure:
+        tell(f"The recording ended early: {meter.failure}")
     if meter.clipped:
         tell(f"Clipping: {meter.clipped} samples reached full scale. Turn the gain down or move back.")
     return recording.save(folder, samples, rate)
@@ -118,37 +121,47 @@ def listen(
             session = stack.enter_context(open_session(port))
             if session.greeting.enrolled:
                 model = edgekit.with_enrolments(session, model)
-            source: Iterable[Samples] = _until_interrupted(
-                microphones.board(session, model.front_end.rate, Bars())
-            )
+            source: Iterable[Samples] = microphones.board(session, model.front_end.rate, Bars())
         elif not file:
-            source = _until_interrupted(microphones.workstation(model.front_end.rate, device, Bars()))
+            source = microphones.workstation(model.front_end.rate, device, Bars())
         else:
             source = (
                 audio.Pipe(model.front_end.rate, model.high_hz, rate) if is_pipe else model.recording(file)
             )
         conversation = edgekit.Conversation(model, source, learn=learn)
+        if is_pipe or not file:
+            stack.enter_context(_on_ctrl_c(conversation.stop))
         if not file:
             tell("Listening. Ctrl-C stops.")
-        if as_json:
-            for segment in conversation.segments():
-                print_json(asdict(segment))
-        else:
-            for turn in conversation.turns():
-                click.echo(f"{turn.start:8.2f} s  {turn.label or turn.outcome}")
-    if output:
-        conversation.model.save(output)
-        tell(f"Wrote {output}: {len(conversation.model.labels)} labels.")
+        ended = False
+        try:
+            _print_speakers(conversation, as_json)
+            ended = True
+        finally:  # what was learned outlasts a pulled cable
+            if output and (ended or conversation.model.hash != model.hash):
+                conversation.model.save(output)
+                tell(f"Wrote {output}: {len(conversation.model.labels)} labels.")
 
 
-def _until_interrupted(blocks: Iterable["Samples"]) -> Iterator["Samples"]:
-    """Ctrl-C ends the stream, so that its last segment is still reported."""
-    interrupts: list[int] = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+def _print_speakers(conversation: "Conversation", as_json: bool) -> None:
+    if as_json:
+        for segment in conversation.segments():
+            print_json(asdict(segment))
+    else:
+        for turn in conversation.turns():
+            click.echo(f"{turn.start:8.2f} s  {turn.label or turn.outcome}")
+
+
+@contextmanager
+def _on_ctrl_c(stop: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C ends an endless stream in good order; a second aborts."""
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, previous)
+        stop()
+
+    previous = signal.signal(signal.SIGINT, handle)
     try:
-        for block in blocks:
-            if interrupts:
-                return
-            yield block
+        yield
     finally:
         signal.signal(signal.SIGINT, previous)

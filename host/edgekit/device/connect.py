@@ -6,7 +6,7 @@ from dataclasses import replace
 from os import PathLike
 
 from edgekit.emulation.start import choose, emulate
-from edgekit.errors import BoardError, InputError
+from edgekit.errors import Board, InputError
 from edgekit.image.boards import Board
 from edgekit.image.build import build
 from edgekit.image.sources import SPARE_LABELS
@@ -47,6 +47,10 @@ def connect(
         else:
             raise InputError("give --board to run its emulator, or --port for a board that is attached")
         session = Session(link)
+        if board and session.greeting.board in set(names()) - {
+            board.name
+        }:  # a product may have any other name
+            raise InputError(f"{port} is a {session.greeting.board}, not a {board.name}")
         check_model(session, model)
         yield session
 

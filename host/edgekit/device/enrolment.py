@@ -7,8 +7,9 @@ from edgekit import audio, dataset
 from edgekit.errors import InputError
 from edgekit.model import clean_label
 from edgekit.progress import QUIET, Progress
-from edgekit.wire.session import Ability, Mode, Session
+from edgekit.wire.session import Ability, Mode, Refused, Session
 
+_ERROR_NAME = -5
 _NAME_BYTES = 39  # EK_NAME_BYTES, less the terminator
 
 
@@ -35,7 +36,24 @@ def enroll_on_board(
 def forget_on_board(session: Session, label: str) -> None:
     """Erase every template of that name from the board's store."""
     label = check_enrolment(session, label)
-    session.whole(lambda: session.forget(label))
+    had = session.whole(lambda: _forget_if_enrolled(session, label))
+    if label in labels_on_board(session):
+        raise InputError(
+            f"{'erased the enrolment, but ' * had}{label} is built into the board's model; "
+            "remove them with `edgekit forget MODEL LABEL`, and flash it again"
+        )
+    if not had:
+        raise InputError(f"the board has no enrolment named {label}")
+
+
+def _forget_if_enrolled(session: Session, label: str) -> bool:
+    try:
+        session.forget(label)
+    except Refused as refusal:
+        if refusal.code != _ERROR_NAME:
+            raise
+        return False
+    return True
 
 
 def labels_on_board(session: Session) -> list[str]:

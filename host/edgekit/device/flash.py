@@ -39,11 +39,11 @@ def flash(
     board = Board.load(board)
     if not board.probe:
         raise InputError(f"{board.name} has no probe to flash it with; `edgekit hil` runs an emulated board")
-    mount = None
-    if drive:
-        mount, probe = drives.find(board, drive if isinstance(drive, Path) else None)
-    found = None if mount and port else probes.find(board, probe)
-    port = port or (found.port if found else None)
+    mount, drive_id = (
+        drives.find(board, drive if isinstance(drive, Path) else None) if drive else (None, None)
+    )
+    found = None if mount else probes.find(board, probe)
+    port = port or (found.port if found else probes.port_beside(board, drive_id))
     if not port:
         raise BoardError("cannot tell which serial port is the board's; give it with --port")
     image = build(model, board, compiler=compiler, spare=spare)

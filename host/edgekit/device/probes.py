@@ -73,6 +73,13 @@ def find(board: Board, wanted: str | None) -> Attached:
     return fitting[0]
 
 
+def port_beside(board: Board, drive_id: str | None) -> str | None:
+    """The serial port of the board with that drive. An ST-Link's drive and port have different ids."""
+    candidates = [each for each in attached() if each.board in (board.name, None)]
+    fitting = [each for each in candidates if _plain(each.id) == _plain(drive_id or "")] or candidates
+    return fitting[0].port if len(fitting) == 1 else None
+
+
 def program(image: Image, found: Attached, *, erase: bool) -> None:
     """Write the image's own sectors. Only with `erase` is the whole chip erased, which also unlocks it."""
     board, chip = image.board, image.board.probe
@@ -99,10 +106,12 @@ def program(image: Image, found: Attached, *, erase: bool) -> None:
                     raise locked
                 if session.target.read32(chip.chip.address) & chip.chip.mask != chip.chip.value:
                     raise InputError(
-                        f"the attached chip is not {board.name}'s {chip.target}; nothing was written"
+                        f"the attached chip is not {board.name}'s {chip.target}; edgekit wrote nothing to it"
                     )
                 loader = FlashLoader(session, chip_erase="chip" if erase else "sector")
                 loader.add_data(board.flash.address, image.binary).commit()
+                if erase and hasattr(session.target, "persist_unlock"):
+                    session.target.persist_unlock()  # the erase undid it, and a recent nRF52 would lock again
                 session.target.reset()
         except exceptions.TargetSupportError as error:
             raise InputError(f"pyOCD does not know the chip: {error}") from error

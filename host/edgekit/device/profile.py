@@ -42,6 +42,10 @@ def profile(
     listening: bool = False,
 ) -> Profile:
     """Time one recording through `ek_push` and `ek_decide` or, with `listening`, through `ek_listen`."""
+    if port and "://" in port:
+        raise InputError(
+            "cycles are counted only on a serial device; to profile an emulator, give --board alone"
+        )
     samples = model.recording(file).samples()
     if not model.analyse(samples).passed.any():
         raise InputError(f"{file} holds no speech to time")

@@ -34,11 +34,15 @@ class Conversation:
         self._model = model
         self._audio = model.recording(audio) if isinstance(audio, str | PathLike) else audio
         self._listener = Listener(model, Learner(model, _SLOTS, MAX_LABELS) if learn else None)
-        self._samples = 0
+        self._samples, self._stopped = 0, False
 
     @property
     def model(self) -> Model:
         return replace(self._model, templates=self._listener.recognizer.templates)
+
+    def stop(self) -> None:
+        """End the stream at its next block. Safe in a signal handler, or from another thread."""
+        self._stopped = True
 
     def turns(self) -> Iterator[Segment]:
         """Each segment as soon as its start is decided. Its `end` is then only how far the stream has come."""
@@ -67,6 +71,8 @@ class Conversation:
 
     def _count(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
         for block in blocks:
+            if self._stopped:
+                return
             self._samples += len(block)
             yield block
 

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 import soxr
 
 from edgekit import audio, files
-from edgekit.errors import InputError
+from edgekit.errors import EdgekitError, InputError
 from edgekit.model import clean_label
 from edgekit.reference.analysis import Samples
 from edgekit.reference.recognizer import Outcome
@@ -29,6 +28,7 @@ class Meter:
     speech_seconds: float = 0.0
     peak_db: float = -90.0  # of the last block, against full scale
     clipped: int = 0  # samples
+    failure: EdgekitError | None = None  # of the microphone, after some speech
 
 
 def capture(
@@ -44,7 +44,7 @@ def capture(
     judge = train(None, "voice" if rate >= 16000 else "telephone")
     taken, meter = [np.zeros(0, np.int16)], Meter()
     judged, last_speech = 1, 0.0
-    with suppress(KeyboardInterrupt):
+    try:
         for block in filter(len, blocks):
             taken.append(block)
             sizes = np.abs(block.astype(np.int32))
@@ -64,8 +64,14 @@ def capture(
             watch(meter)
             if meter.speech_seconds >= seconds or meter.seconds - last_speech > _PATIENCE:
                 break
+    except KeyboardInterrupt:
+        pass
+    except EdgekitError as error:
+        meter.failure = error
     if not meter.speech_seconds:
-        raise InputError("heard no speech; check that the microphone is not muted, and which --device it is")
+        raise meter.failure or InputError(
+            "heard no speech; check that the microphone is not muted, and which --device it is"
+        )
     return np.concatenate(taken), meter
 
 

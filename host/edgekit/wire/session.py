@@ -116,10 +116,11 @@ class Refused(InputError):
                 -2: "the board's firmware or its model cannot do that",
                 -3: "too little speech to enrol from; record some more",
                 -4: "the board has no room for another label; forget one, or flash it with a higher --spare",
-                -5: "the board has no such enrolment, or the name is empty or longer than 39 bytes",
+                -5: "the board cannot store that name",
                 -6: "the board's flash failed; its enrolments are as they were",
             }.get(code, f"the board returned error {code}")
         )
+        self.code = code
         self.status = BoardError.status if code == -6 else InputError.status
 
 
