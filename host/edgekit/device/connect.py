@@ -6,8 +6,8 @@ from dataclasses import replace
 from os import PathLike
 
 from edgekit.emulation.start import choose, emulate
-from edgekit.errors import Board, InputError
-from edgekit.image.boards import Board
+from edgekit.errors import BoardError, InputError
+from edgekit.image.boards import Board, names
 from edgekit.image.build import build
 from edgekit.image.sources import SPARE_LABELS
 from edgekit.image.toolchain import Compiler
