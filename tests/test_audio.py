@@ -109,9 +109,11 @@ def test_loud_floats_clip_and_do_not_wrap(saved):
         (b"a transcript", "not audio"),
         (b"\0\0\0\x1cftypM4A \0\0\0\0", "ffmpeg -i"),
         (encode([0.1, np.nan], 16000, subtype="FLOAT"), "not numbers"),
+        (encode([100.0, -20000.0], 16000, subtype="FLOAT"), "far beyond"),
+        (b"".join(encode(np.zeros(9000), 16000, "OGG", "VORBIS") for _ in range(2)), "several Ogg streams"),
         (encode(np.zeros(90000), 1), "longer than 24 hours"),
     ],
-    ids=["empty", "text", "m4a", "nan", "endless"],
+    ids=["empty", "text", "m4a", "nan", "unscaled", "chained", "endless"],
 )
 def test_what_cannot_be_read_is_named(saved, data, message):
     with pytest.raises(InputError, match=message):

@@ -9,6 +9,7 @@ LAYERS = [
     "tables",
     "settings",
     "progress",
+    "containers",
     "audio",
     "channels",
     "dsp",

@@ -24,6 +24,9 @@ static const ek_port port = {
 
 static model_workspace workspace;
 static model_listener_workspace listener_workspace;
+#if LEARNER_SLOTS
+static uint64_t lessons[MODEL_LEARNER_BYTES(LEARNER_SLOTS) / 8 + 1];
+#endif
 static int16_t link_buffer[BOARD_LINK_BYTES / 2];
 static ek_recognizer recognizer;
 static ek_listener listener;
@@ -34,7 +37,6 @@ static void open_listener(void)
     if (ek_listener_init(&listener, &recognizer, &listener_workspace, sizeof listener_workspace) != EK_OK) return;
     serial_link.listener = &listener;
 #if LEARNER_SLOTS
-    static uint64_t lessons[MODEL_LEARNER_BYTES(LEARNER_SLOTS) / 8 + 1];
     static ek_learner learner;
     ek_learner_init(&learner, &listener, lessons, MODEL_LEARNER_BYTES(LEARNER_SLOTS));
 #endif
@@ -42,7 +44,7 @@ static void open_listener(void)
 
 static void open_store(void)
 {
-#if BOARD_HAS_STORE && MODEL_CAN_ENROLL
+#if BOARD_HAS_STORE /* even if this model cannot enrol, so that what another left there is reported */
     static const ek_flash flash = {
         board_flash_read, board_flash_write, board_flash_erase, NULL, BOARD_STORE_PAGE_BYTES, BOARD_STORE_PAGES,
     };

@@ -270,8 +270,8 @@ typedef struct {
 } ek_flash;
 
 typedef struct {
-    ek_roster roster;  /* the model's labels and the enrolled ones, which replace any of the same name */
-    uint32_t enrolled; /* how many of those, at the end, are in flash */
+    ek_roster roster;  /* the model's labels at their own indices, then those enrolled */
+    uint32_t enrolled; /* templates in flash and in use; one replaces a built-in label's of its name */
     uint32_t unusable; /* kept but not scored: made under another basis or a newer format, or over capacity */
     ek_recognizer *recognizer;
     const ek_flash *flash;

@@ -167,6 +167,8 @@ static int describe(ek_link *link, bool with_template)
     if (index >= r->roster->count) return EK_BAD_REQUEST;
     const ek_label *label = &r->roster->labels[index];
     if (!with_template) {
+        const ek_roster *built_in = r->model->roster;
+        put(link, index >= built_in->count || label->data != built_in->labels[index].data, 1);
         put_text(link, label->name);
         return EK_OK;
     }

@@ -49,9 +49,13 @@ static void add_speaker(ek_listener *l)
     if (!model->enroller->ready(model->tables, learner->state)) return;
     uint8_t *slot = slot_at(l, learner->used++);
     char *name = (char *)slot + model->template_bytes;
-    const uint32_t label = learner->roster.count++;
+    const uint32_t label = learner->roster.count;
     model->enroller->write(model->tables, learner->state, 0, slot, model->template_bytes);
-    write_name(name, label + 1);
+    uint32_t number = label;
+    do {
+        write_name(name, ++number);
+    } while (ek_find_label(&learner->roster, name) < label);
+    learner->roster.count++;
     learner->labels[label].name = name;
     learner->labels[label].data = learner->anchors[label] = slot;
 }

@@ -4,7 +4,7 @@
  * whole, and stop counting as soon as any of it is erased. Enrolling writes the new record before it erases
  * the old one; while both exist, the higher sequence number wins. `sweep` erases what a cut left behind.
  */
-#include "edgekit.h"
+#include "ek_internal.h"
 
 #define MAGIC 0x53544B45u /* "EKTS" */
 #define FORMAT 1
@@ -49,14 +49,6 @@ static extent at(const ek_flash *flash, uint32_t page)
 }
 
 #define EACH_EXTENT(e, flash) for (extent e = at(flash, 0); e.pages > 0; e = at(flash, e.page + e.pages))
-
-static bool same_name(const char *a, const char *b)
-{
-    for (; *a == *b; a++, b++) {
-        if (*a == '\0') return true;
-    }
-    return false;
-}
 
 /* Fills a zeroed buffer of EK_NAME_BYTES, unless `name` is empty or too long. */
 static bool copy_name(char *copy, const char *name)
@@ -107,16 +99,7 @@ static const header *newest(const ek_flash *flash)
 
 static bool is_replaced(const header *h, const header *last)
 {
-    return is_named(h) && h->sequence < last->sequence && h->basis == last->basis && same_name(h->name, last->name);
-}
-
-static void leave_out(ek_store *store, const char *name)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < store->roster.count; i++) {
-        if (!same_name(store->labels[i].name, name)) store->labels[kept++] = store->labels[i];
-    }
-    store->roster.count = kept;
+    return is_named(h) && h->sequence < last->sequence && h->basis == last->basis && ek_same_name(h->name, last->name);
 }
 
 /* Erases replaced and broken records, and gives the recogniser the rest. */
@@ -134,11 +117,11 @@ static int sweep(ek_store *store)
             if (!erase(store->flash, e)) status = EK_ERROR_FLASH;
             continue;
         }
-        const bool usable = is_usable(model, e.record);
-        if (usable) leave_out(store, e.record->name);
-        if (usable && store->roster.count < model->capacity) {
+        const uint32_t index = is_usable(model, e.record) ? ek_find_label(&store->roster, e.record->name) : UINT32_MAX;
+        if (index < model->capacity) {
             const ek_label label = {e.record->name, e.record + 1};
-            store->labels[store->roster.count++] = label;
+            store->labels[index] = label;
+            store->roster.count += index == store->roster.count;
             store->enrolled++;
         } else {
             store->unusable++;
@@ -154,14 +137,6 @@ int ek_store_open(ek_store *store, ek_recognizer *r, const ek_flash *flash, ek_l
     store->flash = flash;
     store->roster.labels = store->labels = labels;
     return sweep(store);
-}
-
-static bool has_room_for(const ek_store *store, const char *name)
-{
-    for (uint32_t i = 0; i < store->roster.count; i++) {
-        if (same_name(store->labels[i].name, name)) return true;
-    }
-    return store->roster.count < store->recognizer->model->capacity;
 }
 
 /* The first run of `pages` pages that no record uses; empty if there is none. */
@@ -209,7 +184,7 @@ int ek_store_enroll(ek_store *store, const char *name)
         if (is_replaced(e.record, last) && !erase(flash, e)) return EK_ERROR_FLASH;
     }
     const extent space = find_space(flash, pages_for(flash, h.size));
-    if (space.pages == 0 || !has_room_for(store, h.name)) return EK_ERROR_FULL;
+    if (space.pages == 0 || ek_find_label(&store->roster, h.name) == model->capacity) return EK_ERROR_FULL;
     const bool written =
         erase(flash, space) && write_record(store, space.page * flash->page_bytes, &h) && at(flash, space.page).record;
     const int status = sweep(store);
@@ -224,7 +199,7 @@ int ek_store_forget(ek_store *store, const char *name)
     if (status != EK_OK) return status;
     status = EK_ERROR_NAME;
     EACH_EXTENT(e, store->flash) {
-        if (status != EK_ERROR_FLASH && is_named(e.record) && same_name(e.record->name, copy)) {
+        if (status != EK_ERROR_FLASH && is_named(e.record) && ek_same_name(e.record->name, copy)) {
             status = erase(store->flash, e) ? EK_OK : EK_ERROR_FLASH;
         }
     }

@@ -2,42 +2,26 @@
 
 import hashlib
 import io
-import math
-import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.typing import NDArray
 
+from edgekit.containers import Stream, check_whole, open_audio
 from edgekit.errors import InputError
 
-MAX_HOURS = 24
 CLIPPING = 0.99  # of full scale
 _BLOCK = 1 << 19  # frames decoded at once, which bounds the memory used
-_HEAD = 4096  # bytes
-_CONVERT = "convert it: ffmpeg -i INPUT OUTPUT.flac"
-_STREAMED = 0x7F000000  # a header that claims this many bytes was written before the length was known
+_WILD = 32  # times full scale: beyond any overload, so floats that were never scaled to ±1
 _CLIFF_DB = 33  # from 3 to 5 kHz, wideband speech falls by less, and speech resampled from 8 kHz by more
-
-
-class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    """Reads strictly forwards. soundfile otherwise seeks after each read, which makes MP3 click."""
-
-    def __init__(self, source: Any, **options: Any) -> None:
-        super().__init__(source, **options)
-        self.bytes_read = getattr(source, "tell", lambda: math.inf)
-
-    def seekable(self) -> bool:
-        return False
 
 
 @dataclass(frozen=True)
@@ -105,8 +89,10 @@ class Recording:
             covariance = np.zeros((file.channels, file.channels))
             decoded = 0
             while len(block := file.read(self._block(file, decoded), dtype="float32", always_2d=True)):
-                if not np.isfinite(block).all():
-                    raise InputError(f"{self.path} holds samples that are not numbers; export it again")
+                if not (-_WILD < block.min() and block.max() < _WILD):
+                    raise InputError(
+                        f"{self.path} holds samples far beyond ±1, or not numbers; export it again"
+                    )
                 decoded += len(block)
                 mono = block[:, 0] if file.channels == 1 else _mix(block, covariance)
                 yield resampler.resample_chunk(mono) if resampler else mono
@@ -114,30 +100,14 @@ class Recording:
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
             self._check_whole(file, decoded)
 
-    def _open(self) -> AbstractContextManager[soundfile.SoundFile]:
-        return _open(self.path)
+    def _open(self) -> AbstractContextManager[Stream]:
+        return open_audio(self.path)
 
-    def _block(self, file: soundfile.SoundFile, decoded: int) -> int:
+    def _block(self, file: Stream, decoded: int) -> int:
         return min(_BLOCK, file.frames - decoded)
 
-    def _check_whole(self, file: soundfile.SoundFile, decoded: int) -> None:
-        """libsndfile reads what it can, and at most notes in its log that it expected more."""
-        log, stated, size = file.extra_info, _stated_frames(file), self.path.stat().st_size
-        sizes = re.findall(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", log)
-        where = f"after {decoded / file.samplerate:.1f} s"
-        if file.format == "MP3":
-            # Without a tag, its length is a guess from its first frame, and reading stops there.
-            is_short = decoded < 0.98 * stated - 2304 or file.bytes_read() < 0.9 * size
-        else:
-            is_short = decoded < stated or (decoded == 0 and size > _HEAD)
-        if is_short:
-            raise InputError(
-                f"{self.path} is truncated {where}, or misstates its length; copy it again, or {_CONVERT}"
-            )
-        if any(int(found) + 1 < int(claimed) < _STREAMED for claimed, found in sizes) or (
-            "Junk after the last page" in log and "lacks an end-of-stream" in log
-        ):
-            raise InputError(f"{self.path} is truncated {where}; copy it again")
+    def _check_whole(self, file: Stream, decoded: int) -> None:
+        check_whole(self.path, file, decoded)
 
 
 class Pipe(Recording):
@@ -150,9 +120,9 @@ class Pipe(Recording):
         )
 
     @contextmanager
-    def _open(self) -> Iterator[soundfile.SoundFile]:
+    def _open(self) -> Iterator[Stream]:
         try:
-            with _Stream(sys.stdin.fileno(), closefd=False, **self._raw) as file:
+            with Stream(sys.stdin.fileno(), closefd=False, **self._raw) as file:
                 if file.frames == 0 and not self._raw:
                     raise InputError(
                         "the header on standard input says that it is empty; pipe raw samples, with --rate"
@@ -163,10 +133,10 @@ class Pipe(Recording):
                 f"standard input is not WAV ({error.error_string}); for raw samples, give --rate"
             ) from error
 
-    def _block(self, file: soundfile.SoundFile, decoded: int) -> int:
+    def _block(self, file: Stream, decoded: int) -> int:
         return file.samplerate // 16
 
-    def _check_whole(self, file: soundfile.SoundFile, decoded: int) -> None:
+    def _check_whole(self, file: Stream, decoded: int) -> None:
         """A stream may stop anywhere."""
 
 
@@ -177,8 +147,8 @@ def read(path: str | PathLike[str], rate: int) -> NDArray[np.int16]:
 
 def header(path: Path) -> Header:
     """What a file says of itself, without decoding it; 0 seconds if it does not say."""
-    with _open(path) as file:
-        return Header(file.samplerate, _stated_frames(file) / file.samplerate)
+    with open_audio(path) as file:
+        return Header(file.samplerate, file.stated_frames / file.samplerate)
 
 
 def wav_bytes(samples: NDArray[np.int16], rate: int) -> bytes:
@@ -190,55 +160,6 @@ def wav_bytes(samples: NDArray[np.int16], rate: int) -> bytes:
 def to_int16(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
     """From full scale at ±1, rounding and clipping."""
     return np.rint(np.clip(samples, -1, 32767 / 32768) * 32768).astype(np.int16)
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[soundfile.SoundFile]:
-    headerless = InputError(f"{path} has no header to give its rate; convert it to WAV")
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a plain file; only `edgekit listen -` reads a pipe")
-        if path.suffix.lower() == ".raw":
-            raise headerless
-        with path.open("rb") as raw, _Stream(_source(path, raw)) as file:
-            if file.format == "RAW":  # libsndfile has guessed from the extension
-                raise headerless
-            if _stated_frames(file) > MAX_HOURS * 3600 * file.samplerate:
-                raise InputError(f"{path} is longer than {MAX_HOURS} hours; split it")
-            yield file
-    except soundfile.LibsndfileError as error:
-        cause = error.error_string.rstrip(".")
-        raise InputError(
-            f"{path} is truncated, damaged or not audio ({cause}); if it plays, {_CONVERT}"
-        ) from error
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-
-def _source(path: Path, raw: BinaryIO) -> BinaryIO | Path | bytes:
-    """What to give libsndfile: as a rule the file's name, by which it reads fastest."""
-    head = raw.read(_HEAD)
-    raw.seek(0)
-    if not head:
-        raise InputError(f"{path} is empty")
-    if head[4:8] == b"ftyp":
-        raise InputError(f"{path} is M4A or MP4, which edgekit cannot read; {_CONVERT}")
-    if head.startswith((b"ID3", b"\xff")):
-        return raw  # which shows afterwards how much of an MP3 was read
-    data = head.find(b"data")
-    if (
-        head.startswith(b"RIFF")
-        and head[data + 4 : data + 8] == bytes(4)
-        and int.from_bytes(head[4:8], "little") <= data
-    ):
-        patched = io.BytesIO(raw.read())  # its recorder left the length at zero; say to read to the end
-        patched.getbuffer()[data + 4 : data + 8] = b"\xff" * 4
-        return patched
-    return path if os.name == "nt" else os.fsencode(path)
-
-
-def _stated_frames(file: soundfile.SoundFile) -> int:
-    return int(file.frames) if file.frames < 1 << 62 else 0
 
 
 def _mix(block: NDArray[np.float32], covariance: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -44,16 +44,21 @@ def write_file(path: Path, data: bytes) -> None:
     _replace({path: data})
 
 
-def write_folder(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """Make `folder` hold `contents` (relative path → bytes) in place of what edgekit wrote there before.
+def write_folder(folder: Path, kind: str, contents: Mapping[str, bytes]) -> None:
+    """Make `folder` hold `contents` (relative path → bytes) in place of an earlier output of the same `kind`.
 
     Other files stay. A file in the way that edgekit did not write, or that was edited since, stops it all.
     """
     manifest = folder / _MANIFEST
     try:
-        written = dict(json.loads(manifest.read_bytes())) if manifest.exists() else {}
-    except (ValueError, TypeError):
+        earlier = json.loads(manifest.read_bytes()) if manifest.exists() else {"kind": kind, "files": {}}
+        earlier_kind, written = earlier["kind"], dict(earlier["files"])
+    except (ValueError, TypeError, KeyError):
         raise InputError(f"{manifest} is damaged; choose another folder") from None
+    if earlier_kind != kind:
+        raise InputError(
+            f"{folder} holds edgekit's {earlier_kind}, which its {kind} would replace; choose another folder"
+        )
     present = {
         name: _hash((folder / name).read_bytes())
         for name in [*contents, *written]
@@ -66,7 +71,7 @@ def write_folder(folder: Path, contents: Mapping[str, bytes]) -> None:
                 f"{folder / name} was not written by edgekit, or was edited since; move it or choose another folder"
             )
     changed = {folder / name: data for name, data in contents.items() if present.get(name) != hashes[name]}
-    _replace(changed | {manifest: json.dumps(hashes, indent=1).encode()})
+    _replace(changed | {manifest: json.dumps({"kind": kind, "files": hashes}, indent=1).encode()})
     for name in written.keys() - contents.keys():
         stale = folder / name
         if present.get(name) == written[name] and stale.resolve().is_relative_to(folder.resolve()):

@@ -75,7 +75,7 @@ def test_the_commands_enrol_pull_and_forget_without_a_trace(run, empty, voices, 
 
 def test_enrolments_survive_an_update_and_replace_a_built_in_label(small_model, store_with_ada, clip):
     with booted(small_model(), store_with_ada) as (_, session):
-        assert labels_on_board(session) == ["ben", "cleo", "ada"]
+        assert labels_on_board(session) == ["ada", "ben", "cleo"]
         assert edgekit.verify(session, small_model(), [clip]).mismatches == []
         with pytest.raises(InputError, match="erased the enrolment, but ada is built into"):
             edgekit.forget_on_board(session, "ada")

@@ -72,6 +72,9 @@ def test_learning_names_new_speakers_and_knows_them_again(voices):
     assert [s.label for s in learning.segments() if s.label] == ["speaker 1", "speaker 2", "speaker 1"]
     assert learning.model.identify_file(voices / "test/ben/2.ogg").label == "speaker 2"
     verify_on_host(empty, [samples, samples], "learn")
+    only_second = learning.model.without_label("speaker 1")
+    assert "speaker 3" in [segment.label for segment in edgekit.listen(only_second, samples, learn=True)]
+    verify_on_host(only_second, [samples], "learn")
 
 
 def test_learning_on_real_speech_is_the_same_in_c(corpus):

@@ -98,7 +98,7 @@ def test_speech_already_heard_outlasts_a_microphone_that_fails(clip):
 def test_ctrl_c_on_an_endless_pipe_keeps_what_was_learned(voices, tmp_path):
     edgekit.train(None).save(tmp_path / "empty")
     words = command("listen", tmp_path / "empty", "-", "--rate", 16000, "--learn", "-o", tmp_path / "learned")
-    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as listening:
+    with subprocess.Popen(words, stdin=subprocess.PIPE) as listening:
         listening.stdin.write(audio.read(voices / "enrol/ben/1.ogg", 16000).tobytes())
         listening.send_signal(signal.SIGINT)
     assert listening.returncode == 0 and edgekit.Model.load(tmp_path / "learned").labels == ("speaker 1",)

@@ -208,7 +208,7 @@ def export(file: Path, output: Path, name: str | None) -> None:
     from edgekit.training.vector_model import VectorModel
 
     name = c_name(name or file.stem, "codebook")
-    files.write_folder(output, quantiser_files(VectorModel.load(file), name))
+    files.write_folder(output, "codebook", quantiser_files(VectorModel.load(file), name))
     click.echo(
         f"Compile {output / name}.c and {output / 'edgekit'}/*.c with -I{output / 'edgekit'}; see {name}.h."
     )

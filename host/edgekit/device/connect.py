@@ -69,12 +69,10 @@ def with_enrolments(session: Session, model: Model) -> Model:
 
     def read() -> Model:
         session.start()
-        greeting = session.greet()
-        indices = range(greeting.labels - greeting.enrolled, greeting.labels)
-        enrolled = {session.label(index): session.template(index) for index in indices}
-        kept = {label: template for label, template in model.templates.items() if label not in enrolled}
-        notes = {label: note for label, note in model.notes.items() if label in kept}
-        return replace(model, templates=kept | enrolled, notes=notes)
+        roster = enumerate(session.labels().items())
+        enrolled = {label: session.template(index) for index, (label, is_enrolled) in roster if is_enrolled}
+        notes = {label: note for label, note in model.notes.items() if label not in enrolled}
+        return replace(model, templates={**model.templates, **enrolled}, notes=notes)
 
     if session.greeting.basis != model.basis:
         raise InputError("the board's enrolments were made under another background model than this model's")

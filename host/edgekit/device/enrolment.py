@@ -35,7 +35,7 @@ def enroll_on_board(
 
 def forget_on_board(session: Session, label: str) -> None:
     """Erase every template of that name from the board's store."""
-    label = check_enrolment(session, label)
+    label = clean_label(label)
     had = session.whole(lambda: _forget_if_enrolled(session, label))
     if label in labels_on_board(session):
         raise InputError(
@@ -61,7 +61,7 @@ def labels_on_board(session: Session) -> list[str]:
 
     def read() -> list[str]:
         session.start()
-        return [session.label(index) for index in range(session.greet().labels)]
+        return list(session.labels())
 
     return session.whole(read)
 

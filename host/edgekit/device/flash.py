@@ -90,6 +90,6 @@ def _confirm(model: Model, port: str, mount: Path | None, progress: Progress) ->
     if session.greeting.unusable:
         progress.note(
             f"{session.greeting.unusable} enrolments on the board were made under another background model or do "
-            "not fit. They are kept but not scored: enrol those people again, or flash the earlier model."
+            "not fit. They are kept but not scored: forget and enrol those people again, or flash the earlier model."
         )
     return session.greeting

@@ -73,7 +73,9 @@ def verify(
     if session.greet().enrolled:
         model = with_enrolments(session, model)
     if check == "learn" and not session.greeting.learner_slots:
-        raise InputError("the board's firmware has no learner; build it with --learn SLOTS")
+        raise InputError(
+            "the board's firmware has no learner; `edgekit build --learn SLOTS` makes one that has"
+        )
     report = Report(session.greeting.board)
     for index, utterance in enumerate(progress.track("Streaming", utterances, len(utterances))):
         name = f"utterance {index}" if isinstance(utterance, np.ndarray) else str(utterance)
@@ -117,14 +119,19 @@ def _check_listening(
     turns, end = list(listener.follow([expected])), len(expected.levels)
     learned = list(listener.recognizer.templates.values()) if learning else []
 
-    def run() -> tuple[Trace, Any, list[Any]]:
+    def run() -> tuple[Trace, Any, list[str], list[Any]]:
         trace = session.start(Mode.LEARNING if learning else Mode.LISTENING)
         session.send(audio, trace)
         session.stop_listening(trace)
         scores = session.scores()
-        return trace, scores, [session.template(i) for i in range(min(len(scores), len(learned)))]
+        return (
+            trace,
+            scores,
+            list(session.labels()),
+            [session.template(i) for i in range(min(len(scores), len(learned)))],
+        )
 
-    trace, scores, templates = session.whole(run)
+    trace, scores, names, templates = session.whole(run)
     yield from _compare_frames(trace.analysis, expected)
     for got, wanted in zip([*trace.turns, None], [*turns, None], strict=False):
         if got != wanted:
@@ -132,6 +139,9 @@ def _check_listening(
             break
     last = np.pad(listener.scores, (0, len(listener.recognizer.labels) - len(listener.scores)))
     yield from _first(scores, last, "score", lambda i: (end, f"last score of label {i}"))
+    yield from _first(
+        np.array(names), np.array(listener.recognizer.labels), "label", lambda i: (end, f"label {i}")
+    )
     got_crcs, crcs = (np.array([zlib.crc32(template) for template in side]) for side in (templates, learned))
     yield from _first(got_crcs, crcs, "template", lambda i: (end, f"CRC of template {i}"))
 

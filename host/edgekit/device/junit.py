@@ -27,7 +27,7 @@ def write_junit(path: Path, report: Report, error: str | None = None) -> None:
     if error:
         test = ElementTree.SubElement(suite, "testcase", classname=classname, name="the run")
         ElementTree.SubElement(test, "error", message=_printable(error))
-    suite.insert(0, ElementTree.Comment(files.SIGNATURE))
+    suite.insert(0, ElementTree.Comment(f"{files.SIGNATURE}: junit"))
     files.write_file(path, ElementTree.tostring(suite, "utf-8", xml_declaration=True))
 
 

@@ -43,7 +43,7 @@ def write_report(path: str | PathLike[str], model: Model, evaluation: Evaluation
         images = {name: _image(figure) for name, figure in figures.items() if figure}
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     page = environment.get_template("report.html.j2").render(
-        signature=files.SIGNATURE,
+        signature=f"{files.SIGNATURE}: report",
         title=title,
         model=model,
         rates=RATES,

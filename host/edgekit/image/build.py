@@ -55,6 +55,8 @@ class Image:
             "front end tables": size("model_front_end"),
         }
         ram = {"recogniser": size("workspace"), "listener": size("listener_workspace"), "stack": STACK_BYTES}
+        if learner := size("lessons"):
+            ram["learner"] = learner
         return {
             "flash": flash | {"code": self.flash_bytes - sum(flash.values())},
             "RAM": ram | {"link and drivers": self.ram_bytes - sum(ram.values())},
@@ -71,7 +73,9 @@ class Image:
         """Write firmware.elf, .hex and .bin, the size report, and the generated sources."""
         images = {"firmware.elf": self.elf, "firmware.hex": self.hex(), "firmware.bin": self.binary}
         texts = self.generated | {"size.txt": self.report()}
-        files.write_folder(Path(folder), images | {name: text.encode() for name, text in texts.items()})
+        files.write_folder(
+            Path(folder), "image", images | {name: text.encode() for name, text in texts.items()}
+        )
 
     def _use(self) -> list[tuple[str, int, int]]:
         return [
@@ -103,6 +107,8 @@ def build(
 ) -> Image:
     """Compile the application for a board, with room in RAM for `spare` enrolments and `learner_slots` templates."""
     board = Board.load(board)
+    if learner_slots and not model.scorer.template_bytes:
+        raise InputError("only voice and telephone models can learn while listening")
     generated = sources.model_files(model, spare=spare if board.store or learner_slots else 0) | {
         "board_config.h": render("board_config.h", board=board, learner_slots=learner_slots),
         "image.ld": render("image.ld", board=board, stack_bytes=STACK_BYTES),
@@ -139,7 +145,7 @@ def _read(elf: bytes, board: Board) -> tuple[bytes, int, dict[str, tuple[int, in
 def _advice(memory: str, excess: int, label_bytes: int, model: Model) -> str:
     count = len(model.labels)
     if memory == "RAM":
-        return "use fewer labels, a lower --spare, a shorter frame in the recipe, or a larger board"
+        return "use fewer labels, a lower --spare, a shorter frame, no learner, or a larger board"
     if excess >= label_bytes:
         return "use a smaller recipe or a larger board"
     fewer = -(-excess * count // label_bytes)

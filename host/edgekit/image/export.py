@@ -51,5 +51,7 @@ def export(
     texts |= {file: render(f"export/{format}/{file}", **context) for file in _PROJECT_FILES[format]}
     texts["README.md"] = render("export/README.md", **context)
     contents = {f"src/{path.name}": path.read_bytes() for path in sources.library_files()}
-    files.write_folder(Path(folder), contents | {name: text.encode() for name, text in texts.items()})
+    files.write_folder(
+        Path(folder), "library", contents | {name: text.encode() for name, text in texts.items()}
+    )
     return list(named)

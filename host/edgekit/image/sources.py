@@ -74,7 +74,7 @@ def model_files(model: Model, name: str = "model", spare: int = SPARE_LABELS) ->
 def c_name(name: str, kind: str = "model") -> str:
     """`Home` → `home_model`, which clashes with no keyword and nothing in libc."""
     word = c_identifier(name).lower().removesuffix(kind).rstrip("_")
-    return f"{word}_{kind}" if word[:1].isalpha() else f"{kind}_{word}".rstrip("_")
+    return f"{word}_{kind}" if word[:1].isalpha() and word != "ek" else f"{kind}_{word}".rstrip("_")
 
 
 def _label_names(labels: Iterable[str]) -> dict[str, str]:

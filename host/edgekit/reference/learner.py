@@ -1,5 +1,6 @@
 """Learning while listening. The twin of `learner.c`, which explains the method."""
 
+import itertools
 from dataclasses import replace
 
 from edgekit.errors import InputError
@@ -35,9 +36,9 @@ class Learner:
             template = recognizer.scorer.make_template(frames)
             if template is None or not self._slots or len(labels) >= self._capacity:
                 return
-            label = f"speaker {len(labels) + 1}"
-            while label in labels:
-                label += "'"
+            label = next(
+                name for n in itertools.count(len(labels) + 1) if (name := f"speaker {n}") not in labels
+            )
             self._anchors[label] = template
             self._slots -= 1
         elif (

@@ -63,7 +63,7 @@ class Greeting:
     payload_bytes: int  # the most that one request may carry
     abilities: int
     labels: int
-    enrolled: int  # of those labels, the last ones
+    enrolled: int
     unusable: int
     capacity: int
     learner_slots: int
@@ -115,7 +115,7 @@ class Refused(InputError):
             {
                 -2: "the board's firmware or its model cannot do that",
                 -3: "too little speech to enrol from; record some more",
-                -4: "the board has no room for another label; forget one, or flash it with a higher --spare",
+                -4: "the board has no room for another template, in its flash or within --spare; forget someone",
                 -5: "the board cannot store that name",
                 -6: "the board's flash failed; its enrolments are as they were",
             }.get(code, f"the board returned error {code}")
@@ -199,8 +199,12 @@ class Session:
         """The last scores that the board computed."""
         return np.frombuffer(self._collect(Command.SCORES, lambda size: struct.pack("<H", size // 4)), "<i4")
 
-    def label(self, index: int) -> str:
-        return self._ask(Command.LABEL, 0, struct.pack("<H", index)).decode(errors="replace")
+    def labels(self) -> dict[str, bool]:
+        """The roster in use: each name → whether its template was made on the board."""
+        replies = (
+            self._ask(Command.LABEL, 0, struct.pack("<H", index)) for index in range(len(self.scores()))
+        )
+        return {reply[1:].decode(errors="replace"): bool(reply[0]) for reply in replies}
 
     def template(self, index: int) -> NDArray[np.uint8]:
         return np.frombuffer(
