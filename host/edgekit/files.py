@@ -22,8 +22,16 @@ _END = 4096  # bytes searched for the signature
 _MANIFEST = ".edgekit-files.json"  # in an output folder: the hash of each file as it was written
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse a folder in which, or on the way to which, nothing can be created."""
+    nearest = next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write in {nearest}; choose another place")
+
+
 def check_writable(path: Path) -> bytes:
     """Refuse, before long work starts, a path that is someone else's. Returns any signature with a kind."""
+    check_folder(path.resolve().parent)
     if not path.exists():
         return b""
     if not path.is_file():

@@ -102,6 +102,8 @@ def test_forget_then_enroll_restores_the_household(run, model_file, voices):
         ("features voices/test/ada/1.ogg -o home.ekm", "another kind"),
         ("evaluate home.ekm voices/test --report home.ekm", "another kind"),
         ("hil home.ekm voices/test --board virtual-m0 --junit home.ekm", "another kind"),
+        ("evaluate home.ekm voices/test/ada", "give the one above"),
+        ("record mine.txt dan", "cannot write"),
         ("build home.ekm --board microbot -o x", "did you mean microbit?"),
         ("hil home.ekm voices/test", "give --board"),
         ("hil home.ekm voices/test --board virtual-m0 --emulator qemu", "use --emulator unicorn"),

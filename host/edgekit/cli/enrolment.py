@@ -22,6 +22,7 @@ _on_board = click.option("--port", help="Change the board on this serial port, n
 def enroll(words: tuple[str, ...], port: str | None, seconds: float, device: str | None, seed: int) -> None:
     """Add or replace one label, from files or a microphone. The others stay as they are."""
     from edgekit.cli.bars import Bars
+    from edgekit.files import check_writable
 
     model_path, label, files = _split(words, port)
     with tempfile.TemporaryDirectory() as scratch:
@@ -38,6 +39,7 @@ def enroll(words: tuple[str, ...], port: str | None, seconds: float, device: str
                 click.echo(f"Enrolled {label}. The board knows: {', '.join(labels_on_board(session))}.")
             return
         model = edgekit.Model.load(model_path)
+        check_writable(model_path)
         any_sound = not edgekit.Recipe.from_table(model.recipe).hears_speech
         takes = files or [record_into(Path(scratch), model.front_end.rate, seconds, None, device, any_sound)]
         changed = edgekit.enroll(model, label, takes, seed=seed, progress=Bars())

@@ -9,8 +9,9 @@ import numpy as np
 
 from edgekit import channels, dataset
 from edgekit.dsp import floating
+from edgekit.errors import InputError
 from edgekit.evaluation.rates import Evaluation, Trial
-from edgekit.model import Model
+from edgekit.model import Model, clean_label
 from edgekit.progress import QUIET, Progress
 from edgekit.reference.analysis import Analysis, Samples
 from edgekit.reference.scorer import Frames
@@ -34,7 +35,7 @@ def evaluate(
     `channel` is "telephone", "room" or "noise"; `detailed` also gathers what the report plots.
     """
     folders = [data] if isinstance(data, str | PathLike | dict) else data
-    sets = [folder if isinstance(folder, dict) else dataset.scan(folder) for folder in folders]
+    sets = [folder if isinstance(folder, dict) else _scan(Path(folder), model) for folder in folders]
     items = [(label, Path(path)) for labelled in sets for label, paths in labelled.items() for path in paths]
     trained_on = {mark for note in model.notes.values() for mark in note.get("recordings", ())}
     narrowband: list[Path] = []
@@ -59,6 +60,15 @@ def evaluate(
             f"{_some(sorted(narrowband))}: nothing above 4 kHz; --recipe telephone suits such audio."
         )
     return evaluation
+
+
+def _scan(folder: Path, model: Model) -> dataset.Dataset:
+    data = dataset.scan(folder)
+    if clean_label(folder.resolve().name or "/") in model.labels and not data.keys() & set(model.labels):
+        raise InputError(
+            f"{folder} is one label's folder, whose files would count as strangers; give the one above"
+        )
+    return data
 
 
 def _with_details(trial: Trial, model: Model, analysis: Analysis, samples: Samples) -> Trial:

@@ -80,6 +80,7 @@ def label_folder(data: str | PathLike[str], label: str) -> Path:
     label = clean_label(label)
     if label.startswith(".") or any(letter in label for letter in '/\\:*?"<>|'):
         raise InputError(f'{label!r} cannot name a folder; leave out a leading dot and / \\ : * ? " < > |')
+    files.check_folder(Path(data, label))
     return Path(data, label)
 
 
