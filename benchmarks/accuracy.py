@@ -93,7 +93,7 @@ class Bench:
 
     def open_set(self, sessions: Sessions, size: int) -> list[NDArray[np.int64]]:
         """Members named and strangers admitted, each as (sessions, speakers, hits and trials)."""
-        draws = max(1, 2 * size // len(sessions))
+        draws = max(1, 6 * size // len(sessions))
         return np.split(np.array([self.tally(*session, size, draws) for session in sessions]), 2, axis=2)
 
 

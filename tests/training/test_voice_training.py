@@ -101,7 +101,7 @@ def test_a_background_of_ones_own(corpus, monkeypatch):
     monkeypatch.setattr(background, "_SYNTHETIC", list(KINDS) * 5)
     monkeypatch.setattr(background_detector, "_STEPS", 1000)
     recipe = Recipe.load("telephone")
-    recipe = replace(recipe, front_end=replace(recipe.front_end, filters=24, cepstra=17))
+    recipe = replace(recipe, front_end=replace(recipe.front_end, filters=24, cepstra=21))
     members, others = (
         dict(list(dataset.scan(corpus / name).items())[:8]) for name in ("readers/enrol", "background")
     )

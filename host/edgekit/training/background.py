@@ -195,15 +195,17 @@ def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list
             x, channels.coloured_noise(len(x), rate, rng.uniform(0, 2), rng), rng.uniform(10, 22)
         )
 
+    def line(x: Samples, rng: Generator) -> Samples:
+        return channels.telephone(x, rate, rng, rng.uniform(12, 28))
+
     def hiss(x: Samples, rng: Generator) -> Samples:
-        if rate < 16000:
-            return channels.telephone(x, rate, rng, rng.uniform(12, 28))
         return channels.add_noise(x, channels.white_noise(len(x), rng), rng.uniform(10, 22))
 
     def busy(x: Samples, rng: Generator) -> Samples:
         return channels.add_noise(x, noises[rng.integers(len(noises))], rng.uniform(8, 20))
 
-    return [_clean, microphone, room, room], [steady, hiss, busy, muffled]
+    harsh: list[Channel] = [steady, line, busy, line] if rate < 16000 else [steady, hiss, busy, muffled]
+    return [_clean, microphone, room, room], harsh
 
 
 def _vary_voice(choices: Sequence[Channel], x: Samples, rng: Generator) -> Samples:
