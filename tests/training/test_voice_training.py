@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -114,14 +115,11 @@ def test_a_background_of_ones_own(corpus, monkeypatch):
     verify_on_host(model, list(clips.values())[:2])
 
 
-@pytest.mark.parametrize("room", [None, 1, pytest.param(2, marks=pytest.mark.exhaustive)])
-def test_households_of_ten(corpus, room):
+@pytest.mark.parametrize("rooms", [[], [1], pytest.param(range(8), marks=pytest.mark.exhaustive)])
+def test_households_of_ten(corpus, rooms):
     bench = accuracy.Bench(edgekit.train(None))
     enrol, test = (accuracy.read(corpus / "readers" / part, 16000) for part in ("enrol", "test"))
-
-    def change(samples):
-        return samples if room is None else channels.apply("room", samples, 16000, room)
-
-    named, admitted = bench.open_set([(bench.enrol(enrol, change), bench.hear(test, change))], 10)
-    assert np.divide(*named.sum(axis=(0, 1))) >= (0.98 if room is None else 0.92)
-    assert np.divide(*admitted.sum(axis=(0, 1))) <= (0.03 if room is None else 0.05)
+    changes = [partial(channels.apply, "room", rate=16000, seed=room) for room in rooms] or [np.asarray]
+    named, admitted = bench.open_set([(bench.enrol(enrol, c), bench.hear(test, c)) for c in changes], 10)
+    assert np.divide(*named.sum(axis=(0, 1))) >= (0.92 if rooms else 0.98)
+    assert np.divide(*admitted.sum(axis=(0, 1))) <= (0.05 if rooms else 0.03)

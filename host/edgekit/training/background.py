@@ -211,7 +211,7 @@ def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list
 def _vary_voice(choices: Sequence[Channel], x: Samples, rng: Generator) -> Samples:
     """Played faster or slower, so that the detector also knows children and the deepest voices."""
     replayed = soxr.resample(x.astype(np.float32), rng.choice([0.85, 1.15, 1.3]), 1)
-    return choices[rng.integers(len(choices))](channels.to_samples(replayed), rng)
+    return choices[int(rng.integers(len(choices)))](channels.to_samples(replayed), rng)
 
 
 def _cues(cells: VoiceCells, views: Views) -> NDArray[np.int16]:
