@@ -1,5 +1,6 @@
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -100,7 +101,7 @@ def test_the_firmware_agrees_on_any_tables_templates_and_features(small_model, s
 def test_records_do_not_depend_on_how_the_stream_is_cut(small_model, speech, cuts):
     voice, edges = small_model().scorer, [0, *sorted(cuts), len(speech)]
     note = voice.noter()
-    pieces = Frames.join([note(speech[start:end]) for start, end in zip(edges, edges[1:], strict=False)])
+    pieces = Frames.join([note(speech[start:end]) for start, end in pairwise(edges)])
     whole = voice.noter()(speech)
     assert np.array_equal(pieces.features, whole.features) and np.array_equal(pieces.levels, whole.levels)
 

@@ -202,7 +202,7 @@ def _channels(rate: int, noises: Sequence[Samples]) -> tuple[list[Channel], list
         return channels.add_noise(x, channels.white_noise(len(x), rng), rng.uniform(10, 22))
 
     def busy(x: Samples, rng: Generator) -> Samples:
-        return channels.add_noise(x, noises[rng.integers(len(noises))], rng.uniform(8, 20))
+        return channels.add_noise(x, noises[int(rng.integers(len(noises)))], rng.uniform(8, 20))
 
     harsh: list[Channel] = [steady, line, busy, line] if rate < 16000 else [steady, hiss, busy, muffled]
     return [_clean, microphone, room, room], harsh
