@@ -44,7 +44,7 @@ class Listening:
         if scorer.name == "phrase":
             return None
         if scorer.name == "voice":  # in Q12 deviations of a stranger's score
-            bias, limit, penalty, margin, hold = 5900, 16000, 20000, 800, 10000
+            bias, limit, penalty, margin, hold = 6600, 16000, 18400, 800, 10000
         else:  # their scales vary with the data, so a window only votes for its best label
             bias, limit, penalty, margin, hold = 1 << 30, 2, 6, 0, SCORE_ONE // 10
         return cls(
