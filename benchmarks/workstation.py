@@ -1,6 +1,7 @@
 """Whole commands at the usual size and at ten times that: `python -m benchmarks.workstation CORPUS`.
 
-Each is the best of three runs of a fresh process, by the clock on the wall. The peer of `train` is
+Each is a fresh process, by the clock on the wall: the best of three runs, or one at the larger size.
+The peer of `train` is
 python_speech_features with a 32-component scikit-learn mixture per speaker, decoding included.
 """
 
@@ -26,20 +27,26 @@ for folder in pathlib.Path(sys.argv[1]).iterdir():
 """
 
 
+# A child's peak memory starts at its parent's, so a small Python stands between.
+STOPWATCH = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def measure(*words, runs=3, cold=False):
-    """The least seconds of some runs of Python with these arguments, and the most megabytes."""
-    seconds, megabytes = [], []
+    """The seconds and megabytes of the fastest of some runs of Python with these arguments."""
+    results = []
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as cache:
             caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], cache) if cold else {}
-            began = time.perf_counter()
-            command, quiet = [sys.executable, *map(str, words)], subprocess.DEVNULL
-            process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | caches)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds.append(time.perf_counter() - began)
-        assert status == 0, command
-        megabytes.append(usage.ru_maxrss / 1024)
-    return min(seconds), max(megabytes)
+            command = [sys.executable, "-c", STOPWATCH, sys.executable, *words]
+            results.append(
+                [float(word) for word in subprocess.check_output(command, env=os.environ | caches).split()]
+            )
+    return min(results)
 
 
 def row(title, usual, tenfold=None, **options):

@@ -25,7 +25,7 @@ extern "C" {
 #define EK_MODEL_VERSION 1
 
 /* No call needs more stack than this, at -O2 with clang or gcc, besides what your callbacks use. */
-#define EK_STACK_BYTES 1280
+#define EK_STACK_BYTES 1536
 
 /* Functions that return int give EK_OK or one of these. */
 enum {

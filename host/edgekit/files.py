@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from edgekit.errors import InputError
 
@@ -42,7 +43,7 @@ def check_writable(path: Path) -> bytes:
         signed = re.search(SIGNATURE.encode() + rb"(: \w+)?", head + b"\0" + file.read())
     if head and not signed:
         raise InputError(f"{path} exists and edgekit did not write it; remove it or choose another name")
-    return signed[0] if signed and signed[1] else b""
+    return bytes(signed[0]) if signed and signed[1] else b""
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -59,7 +60,7 @@ def write_folder(folder: Path, kind: str, contents: Mapping[str, bytes]) -> None
     """
     manifest = folder / _MANIFEST
     try:
-        earlier = json.loads(manifest.read_bytes()) if manifest.exists() else {"kind": kind, "files": {}}
+        earlier: Any = json.loads(manifest.read_bytes()) if manifest.exists() else {"kind": kind, "files": {}}
         earlier_kind, written = earlier["kind"], dict(earlier["files"])
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{manifest} is damaged; choose another folder") from None

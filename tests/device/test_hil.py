@@ -12,7 +12,7 @@ from edgekit.device import connect as connecting
 from edgekit.image.boards import Board, names
 from signals import extremes
 
-STACK_BYTES = 1280  # EK_STACK_BYTES
+STACK_BYTES = 1536  # EK_STACK_BYTES
 FOUR = ["virtual-m0", "virtual-m4", "microbit", "mps2-an386"]
 
 
@@ -69,18 +69,18 @@ def test_all_of_ten_speakers_clips_and_ten_strangers(connect, household, corpus,
     assert report.mismatches == []
 
 
-def test_learning_runs_on_a_board(run, model_file, voices):
-    result = run(
-        "hil",
-        model_file,
-        voices / "enrol/ada",
-        voices / "test/stranger",
-        "--board",
-        "virtual-m0",
-        "--check",
-        "learn",
-    )
-    assert "0 mismatches" in result.stdout
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+@pytest.mark.parametrize(
+    "board", ["virtual-m0", "virtual-m4", pytest.param("mps3-an547", marks=pytest.mark.exhaustive)]
+)
+def test_learning_and_enrolling_keep_within_the_stack(connect, small_model, voices, board, compiler):
+    model = small_model().without_label("cleo")
+    with connect(model, board, compiler, learner_slots=2) as session:
+        speech = [voices / f"enrol/{name}/1.ogg" for name in ("ada", "cleo")]
+        assert edgekit.verify(session, model, speech, "learn").mismatches == []
+        assert "speaker 3" in session.labels()
+        edgekit.enroll_on_board(session, "dan", [voices / "test/stranger/1.ogg"])
+        assert session.greet().stack_used <= STACK_BYTES
 
 
 @pytest.mark.parametrize(

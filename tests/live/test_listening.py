@@ -97,5 +97,5 @@ def test_even_a_wrong_update_leaves_a_template_its_owners(small_model, voices):
 
 
 def test_readers_are_followed(corpus):
-    right, named = measure(corpus, range(100, 103), 7, 0)
-    assert right >= 0.92 and named <= 0.05
+    right, named = measure(corpus, range(100, 120), 7, 0)
+    assert right >= 0.95 and named <= 0.05

@@ -16,7 +16,7 @@ from edgekit.image.boards import Board
 from edgekit.model import Model
 from edgekit_codegen import render
 
-STACK_BYTES = 1536
+STACK_BYTES = 1600  # EK_STACK_BYTES, and a little for the application
 _APP = sources.FIRMWARE / "app"
 
 
@@ -120,8 +120,7 @@ def build(
         folder = Path(scratch)
         for name, text in generated.items():
             (folder / name).write_text(text, encoding="utf-8")
-        link = ["-Wl,-e,reset", "-T", "image.ld", "-o", "firmware.elf", f"-ffile-prefix-map={folder}=."]
-        warnings = toolchain.run([*command, *includes, *code, *link], folder)
+        warnings = toolchain.make(command, includes, code, ["-T", "image.ld", "-o", "firmware.elf"], folder)
         elf = (folder / "firmware.elf").read_bytes()
     binary, ram_bytes, symbols = _read(elf, board)
     image = Image(board, model.hash, elf, binary, ram_bytes, symbols, generated, warnings)

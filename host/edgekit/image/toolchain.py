@@ -9,10 +9,12 @@ from typing import Literal
 
 from edgekit.errors import InputError
 from edgekit.image.boards import Core
+from edgekit.progress import in_parallel
 
 Compiler = Literal["clang", "gcc"]
 
 WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow")
+_ENTRY = "-Wl,-e,reset"
 _FLAGS = ("-std=c99", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", *WARNINGS)
 
 
@@ -45,6 +47,21 @@ def command(compiler: Compiler, core: Core) -> list[str]:
         "--specs=nano.specs",
         *_FLAGS,
     ]
+
+
+def make(
+    command: list[str], includes: list[str], sources: Sequence[Path], link: list[str], folder: Path
+) -> str:
+    """Compile `sources` on every core of the workstation, link them in `folder`, and return any warnings."""
+    objects = [f"{index}.o" for index in range(len(sources))]
+    compile_only = [word for word in command if not word.startswith("-Wl,")] + includes + ["-c"]
+    jobs = [[*compile_only, str(source), "-o", name] for source, name in zip(sources, objects, strict=True)]
+    # zig spends seconds on its support library the first time that it links for a core. Start that at once.
+    (folder / "empty.c").write_text("void reset(void) {}\n")
+    said = list(
+        in_parallel(lambda job: run(job, folder), [[*command, "empty.c", _ENTRY, "-o", "empty.elf"], *jobs])
+    )
+    return "\n".join(filter(None, [*said, run([*command, *objects, _ENTRY, *link], folder)]))
 
 
 def run(arguments: Sequence[str | Path], folder: Path) -> str:
