@@ -89,7 +89,7 @@ class Recording:
             covariance = np.zeros((file.channels, file.channels))
             decoded = 0
             while len(block := file.read(self._block(file, decoded), dtype="float32", always_2d=True)):
-                if not (-_WILD < block.min() and block.max() < _WILD):
+                if not np.abs(block).max() < _WILD:  # so written that NaN fails too
                     raise InputError(
                         f"{self.path} holds samples far beyond ±1, or not numbers; export it again"
                     )
