@@ -102,17 +102,17 @@ typedef struct {
     const ek_front_end *front_end;
     const ek_gate *gate;
     const ek_scorer *scorer;
-    const ek_enroller *enroller; /* or NULL */
+    const ek_enroller *enroller;   /* or NULL */
     const ek_listening *listening; /* or NULL */
-    const void *tables;       /* the scorer's */
-    const ek_roster *roster;  /* the labels built in */
-    uint32_t capacity;        /* labels that the workspace has room for */
-    uint32_t hash;            /* of every table and label */
-    uint32_t basis;           /* a hash of only those tables that give a template its meaning */
-    uint32_t known_answer;    /* for ek_self_test */
-    uint32_t top_hz;          /* audio must reach this frequency */
-    uint32_t template_bytes;  /* of what `enroller` writes */
-    uint32_t state_bytes;     /* the scorer's share of the workspace */
+    const void *tables;            /* the scorer's */
+    const ek_roster *roster;       /* the labels built in */
+    uint32_t capacity;             /* labels that the workspace has room for */
+    uint32_t hash;                 /* of every table and label */
+    uint32_t basis;                /* a hash of only those tables that give a template its meaning */
+    uint32_t known_answer;         /* for ek_self_test */
+    uint32_t top_hz;               /* audio must reach this frequency */
+    uint32_t template_bytes;       /* of what `enroller` writes */
+    uint32_t state_bytes;          /* the scorer's share of the workspace */
     uint32_t workspace_bytes;
 } ek_model;
 
@@ -184,7 +184,7 @@ int ek_self_test(const ek_model *model, void *workspace, size_t bytes);
 typedef struct {
     uint32_t frame; /* counted from ek_listen_start; a frame is the model's hop in samples */
     ek_outcome outcome;
-    int32_t label; /* as in ek_result */
+    int32_t label;  /* as in ek_result */
     const char *name;
 } ek_turn;
 
@@ -192,28 +192,28 @@ typedef void ek_on_turn(void *context, const ek_turn *turn);
 
 /* The best account of the past that ends in some state: 0 is no speech, 1 a stranger, 2 the first label. */
 typedef struct {
-    int32_t merit;  /* against the best of all, so never positive */
+    int32_t merit; /* against the best of all, so never positive */
     uint16_t state;
-    uint16_t age;   /* blocks since it entered that state, up to a limit */
+    uint16_t age;  /* blocks since it entered that state, up to a limit */
 } ek_path;
 
 typedef struct ek_learner ek_learner;
 
 typedef struct {
     ek_recognizer *recognizer;
-    ek_learner *learner; /* set by ek_learner_init */
+    ek_learner *learner;      /* set by ek_learner_init */
     bool learning;
     ek_on_turn *on_turn;
     void *context;
-    ek_path *paths;            /* one per state */
-    ek_path best[EK_LAG + 1];  /* after each recent window, the newest first */
-    uint8_t *records;          /* a ring of blocks of speech frames */
+    ek_path *paths;           /* one per state */
+    ek_path best[EK_LAG + 1]; /* after each recent window, the newest first */
+    uint8_t *records;         /* a ring of blocks of speech frames */
     uint16_t counts[EK_RING];
-    uint32_t newest;           /* the block being filled */
-    uint32_t filled;           /* its frames, speech or not */
-    uint32_t undecided;        /* blocks heard and not yet reported */
-    uint32_t frame;            /* the first of them */
-    int32_t reported;          /* the state of the last turn, or -1 */
+    uint32_t newest;          /* the block being filled */
+    uint32_t filled;          /* its frames, speech or not */
+    uint32_t undecided;       /* blocks heard and not yet reported */
+    uint32_t frame;           /* the first of them */
+    int32_t reported;         /* the state of the last turn, or -1 */
 } ek_listener;
 
 /* A listener drives `r`, which is not for other use between ek_listen_start and ek_listen_end. */
@@ -233,14 +233,14 @@ void ek_listen_take(ek_listener *l);
 struct ek_learner {
     void (*start)(ek_listener *l);
     void (*step)(ek_listener *l, uint32_t state);
-    ek_roster roster;      /* the recogniser's, with what was learned */
-    const ek_roster *base; /* ... and without */
+    ek_roster roster;        /* the recogniser's, with what was learned */
+    const ek_roster *base;   /* ... and without */
     ek_label *labels;
     const uint8_t **anchors; /* per label, its first template */
     void *state;
     uint8_t *pool;
-    uint32_t slots, used;  /* templates in the pool: a new speaker takes one, and a first update another */
-    uint32_t speaker;      /* the state whose frames `state` holds */
+    uint32_t slots, used;    /* templates in the pool: a new speaker takes one, and a first update another */
+    uint32_t speaker;        /* the state whose frames `state` holds */
     uint32_t frames;
 };
 

@@ -14,6 +14,7 @@ _HOMES = {
     "EdgekitError": "errors",
     "train": "training.api",
     "enroll": "training.api",
+    "forget": "training.api",
     "evaluate": "evaluation.trials",
     "write_report": "evaluation.report",
     "listen": "live.conversation",

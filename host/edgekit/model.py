@@ -111,7 +111,7 @@ class Model(Recognizer):
         return result
 
     def without_label(self, label: str) -> "Model":
-        """This model with no trace of one label's template."""
+        """This model without one label's template. `edgekit.forget` also refits what was made from it."""
         label = clean_label(label)
         if label not in self.templates:
             raise InputError(f"the model has no label {label!r}; `edgekit info` lists them")

@@ -1,6 +1,9 @@
 """The real boards' drivers: against the vendors' SVD files, and running on models of the chips."""
 
 import re
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -106,12 +109,18 @@ def test_the_host_hears_every_sample_or_is_told_how_many_were_lost(microbit):
     assert notes == [f"Overrun 1: the link was too slow, and {601 * 16} samples were lost."]
 
 
-def test_record_takes_the_boards_microphone(run, small_model, voices, tmp_path):
+def test_record_and_listen_take_the_boards_microphone(run, small_model, model_file, voices, tmp_path):
     with emulate(edgekit.build(small_model(), "microbit-v2")) as chip:
         chip.on_wire = lambda byte, _: byte  # a pseudo-terminal does not pass the baud rate on
-        chip.sound.extend(audio.read(voices / "enrol/cleo/1.ogg", 16000).tolist())
+        chip.sound.extend(audio.read(voices / "enrol/cleo/1.ogg", 16000).tolist() * 20)
         with pseudo_terminal(chip) as (port, _):
             run("record", tmp_path, "me", "--port", port, "--seconds", 2)
+            command = [sys.executable, "-m", "edgekit", "listen", model_file, "--port", port]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as listening:
+                named = any("cleo" in listening.stdout.readline() for _ in range(2))
+                listening.send_signal(signal.SIGINT)
+                listening.stdout.read()
+    assert named and listening.returncode == 0
     assert small_model().identify_file(tmp_path / "me/001.wav").label == "cleo"
 
 
@@ -126,3 +135,14 @@ def test_the_link_rises_to_the_fastest_rate_that_holds_and_falls_back_when_idle(
         microbit.tick()
     assert edgekit.verify(session, small_model(), [audio.read(clip, 16000)[:8000]]).mismatches == []
     assert microbit.baudrate == 460800
+
+
+def test_profile_over_a_port_turns_the_timers_ticks_into_cycles(small_model, clip, tmp_path):
+    """The model of the chip counts a tick per instruction, and a tick is four cycles of an nRF52."""
+    (tmp_path / "s.wav").write_bytes(audio.wav_bytes(audio.read(clip, 16000)[:8000], 16000))
+    with emulate(edgekit.build(small_model(), "nrf52840-dk"), counting=True) as chip:
+        chip.on_wire = lambda byte, _: byte
+        with pseudo_terminal(chip) as (port, _):
+            cost = edgekit.profile(small_model(), tmp_path / "s.wav", port=port)
+    instructions = edgekit.profile(small_model(), tmp_path / "s.wav", "virtual-m4").per_frame["total"]
+    assert cost.unit == "cycles" and cost.per_frame["total"] == pytest.approx(4 * instructions, rel=0.01)

@@ -30,12 +30,18 @@ def test_the_same_inputs_and_seed_give_the_same_file(small_model, voices, tmp_pa
 
 @pytest.mark.parametrize("recipe", ["voice", "vq", "gmm", "sound"])
 def test_enrolling_and_forgetting_leave_the_others_alone(small_model, voices, recipe):
-    fewer = small_model(recipe).without_label("ben")
+    fewer = edgekit.forget(small_model(recipe), "ben")
     assert fewer.identify_file(voices / "test/ben/1.ogg").label != "ben"
     again = edgekit.enroll(fewer, "ben", [voices / "enrol/ben"])
     assert again.identify_file(voices / "test/ben/1.ogg").closest == "ben"
     for label in ("ada", "cleo"):
         assert fingerprint(again.templates[label]) == fingerprint(small_model(recipe).templates[label])
+
+
+@pytest.mark.parametrize("recipe", ["voice", "vq", "gmm"])
+def test_enrolling_then_forgetting_someone_leaves_no_trace(small_model, voices, recipe):
+    more = edgekit.enroll(small_model(recipe), "dan", [voices / "test/stranger"])
+    assert edgekit.forget(more, "dan").hash == small_model(recipe).hash
 
 
 def test_enrolling_one_by_one_is_the_same_as_training(small_model, voices):

@@ -57,7 +57,7 @@ def forget(words: tuple[str, ...], port: str | None) -> None:
     if rest:
         raise click.UsageError("give one LABEL")
     if not port:
-        edgekit.Model.load(model_path).without_label(label).save(model_path)
+        edgekit.forget(edgekit.Model.load(model_path), label).save(model_path)
         click.echo(f"Forgot {label}.")
         return
     from edgekit.device.enrolment import labels_on_board

@@ -119,7 +119,7 @@ def listen(
     with ExitStack() as stack:
         if port:
             session = stack.enter_context(open_session(port))
-            if session.greeting.enrolled:
+            if session.greeting.enrolled and session.greeting.basis == model.basis:
                 model = edgekit.with_enrolments(session, model)
             source: Iterable[Samples] = microphones.board(session, model.front_end.rate, Bars())
         elif not file:

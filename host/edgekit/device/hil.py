@@ -16,7 +16,7 @@ from edgekit.progress import QUIET, Progress
 from edgekit.reference.analysis import Analysis, Samples
 from edgekit.reference.learner import Learner
 from edgekit.reference.listener import Listener
-from edgekit.wire.session import Mode, Session, Trace
+from edgekit.wire.session import Ability, Mode, Session, Trace
 
 Check = Literal["identify", "listen", "learn"]
 Difference = tuple[int, str, object, object]  # a Mismatch without its file
@@ -72,6 +72,8 @@ def verify(
     check_model(session, model)
     if session.greet().enrolled:
         model = with_enrolments(session, model)
+    if check != "identify" and not session.greeting.abilities & Ability.LISTEN:
+        raise InputError("the board cannot listen: its model is a phrase, or its firmware has no listener")
     if check == "learn" and not session.greeting.learner_slots:
         raise InputError(
             "the board's firmware has no learner; `edgekit build --learn SLOTS` makes one that has"

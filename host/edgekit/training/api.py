@@ -67,6 +67,13 @@ def enroll(
     return _finish(job, _method(job.recipe).enrol(model, label, takes, seed), model.notes)
 
 
+def forget(model: Model, label: str, *, seed: int = 0) -> Model:
+    """`model` without one label, and with its threshold right for the rest, whose templates stay as they are."""
+    fewer = model.without_label(label)
+    regroup = getattr(_method(Recipe.from_table(model.recipe)), "regroup", None)
+    return regroup(fewer, seed) if regroup and fewer.labels else fewer
+
+
 def _method(recipe: Recipe) -> ModuleType:
     return importlib.import_module(f"edgekit.training.{recipe.method}")
 

@@ -61,13 +61,15 @@ def train(job: Job) -> Recognizer:
 
 
 def enrol(model: Model, label: str, takes: list[Frames], seed: int) -> Recognizer:
+    template, note = _mixture(label, takes, Recipe.from_table(model.recipe).options(Options), seed)
+    templates, notes = {**model.templates, label: template}, {**model.notes, label: note}
+    return regroup(replace(model, templates=templates, notes=notes), seed)
+
+
+def regroup(model: Model, seed: int) -> Model:
     recipe, old = Recipe.from_table(model.recipe), model.scorer
     assert isinstance(old, Mixtures)
-    template, note = _mixture(label, takes, recipe.options(Options), seed)
-    templates, notes = {**model.templates, label: template}, {**model.notes, label: note}
-    return replace(
-        model, scorer=_scorer(templates, recipe, old.rejection, seed), templates=templates, notes=notes
-    )
+    return replace(model, scorer=_scorer(model.templates, recipe, old.rejection, seed))
 
 
 def quantise(mixture: Mixture) -> Template:

@@ -6,6 +6,7 @@ A method is a module of this package, named by the recipe, with two functions:
     enrol(model: Model, label: str, takes: list[Frames], seed: int) -> Recognizer
 
 `enrol` gives the model with one label's template added or replaced, and every other template as it was.
+If the scorer's own tables are made from the templates, `regroup(model: Model, seed: int) -> Model` makes them again.
 """
 
 from dataclasses import dataclass, field

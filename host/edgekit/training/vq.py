@@ -64,11 +64,15 @@ def train(job: Job) -> Recognizer:
 
 
 def enrol(model: Model, label: str, takes: list[Frames], seed: int) -> Recognizer:
+    assert isinstance(model.scorer, Codebooks)
+    template = _codebook(takes, Recipe.from_table(model.recipe).options(Options), model.scorer.metric, seed)
+    return regroup(replace(model, templates={**model.templates, label: template}), seed)
+
+
+def regroup(model: Model, seed: int) -> Model:
     recipe, old = Recipe.from_table(model.recipe), model.scorer
     assert isinstance(old, Codebooks)
-    templates = {**model.templates, label: _codebook(takes, recipe.options(Options), old.metric, seed)}
-    scorer = _scorer(templates, recipe, old.metric, old.rejection, seed)
-    return replace(model, scorer=scorer, templates=templates)
+    return replace(model, scorer=_scorer(model.templates, recipe, old.metric, old.rejection, seed))
 
 
 def _codebook(takes: list[Frames], options: Options, metric: Metric | None, seed: int) -> Codebook:
