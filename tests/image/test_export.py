@@ -67,6 +67,7 @@ def test_the_library_has_no_warnings_no_state_and_next_to_no_libc(tool, small_mo
 
 
 def test_two_models_with_awkward_labels_link_into_one_c_plus_plus_program(tool, small_model, tmp_path):
+    tool("g++")
     awkward = replace(small_model(), templates=dict.fromkeys(AWKWARD, small_model().templates["ada"]))
     assert edgekit.export({"int": awkward, "2nd": small_model("phrase")}, tmp_path) == [
         "int_model",
