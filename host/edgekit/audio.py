@@ -36,7 +36,6 @@ class Recording:
     def __init__(self, path: Path, rate: int, high_hz: float = 0) -> None:
         """`high_hz` is the top of the band that the listener needs; a file whose rate cannot hold it is refused."""
         self.path, self.rate, self.high_hz = path, rate, high_hz
-        self.seconds = 0.0
         self.clipped = 0.0  # the share of samples at full scale
         self.fingerprint = ""  # the same for the same samples, whatever the file's name or tags
         self._spectrum = np.zeros(129)
@@ -50,7 +49,7 @@ class Recording:
             clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING))
             self._spectrum += _sparse_spectrum(block)
             yield samples
-        self.seconds, self.clipped = count / self.rate, clipped / max(count, 1)
+        self.clipped = clipped / max(count, 1)
         self.fingerprint = digest.hexdigest()[:16]
 
     def samples(self) -> NDArray[np.int16]:

@@ -3,6 +3,7 @@
 import io
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,8 @@ def read_features(
     ).features
 
 
-def save_features(path: Path, features: NDArray[np.int16]) -> None:
+def save_array(path: Path, array: NDArray[Any]) -> None:
     """A `.npy` file. Readers stop at the end of the array, so the signature can follow it."""
     buffer = io.BytesIO()
-    np.save(buffer, features)
+    np.save(buffer, array)
     files.write_file(path, buffer.getvalue() + files.SIGNATURE.encode())

@@ -144,6 +144,7 @@ def apply(file: Path, vectors: Path, output: Path | None, columns: tuple[str, ..
 
     import numpy as np
 
+    from edgekit.extraction import save_array
     from edgekit.learn.tabular import read_table
     from edgekit.training.vector_model import VectorModel
 
@@ -153,9 +154,7 @@ def apply(file: Path, vectors: Path, output: Path | None, columns: tuple[str, ..
     )
     rows = np.column_stack(result)
     if output and output.suffix.lower() == ".npy":
-        array = io.BytesIO()
-        np.save(array, rows)
-        files.write_file(output, array.getvalue() + files.SIGNATURE.encode())
+        save_array(output, rows)
         return
     text = io.StringIO()
     names = model.output_names or [f"y{number}" for number in range(1, result.outputs.shape[1] + 1)]

@@ -110,11 +110,11 @@ def evaluate(
 def features(file: Path, output: Path, model_path: Path | None, speech_only: bool) -> None:
     """Write the device's features of a recording."""
     from edgekit import files
-    from edgekit.extraction import read_features, save_features
+    from edgekit.extraction import read_features, save_array
 
     files.check_writable(output)
     rows = read_features(
         file, edgekit.Model.load(model_path) if model_path else None, speech_only=speech_only
     )
-    save_features(output, rows)
+    save_array(output, rows)
     click.echo(f"Wrote {output}: {rows.shape[0]} frames of {rows.shape[1]} features.")

@@ -47,9 +47,8 @@ def connect(
         else:
             raise InputError("give --board to run its emulator, or --port for a board that is attached")
         session = Session(link)
-        if board and session.greeting.board in set(names()) - {
-            board.name
-        }:  # a product may have any other name
+        # A product's own firmware may have any name but another bundled board's.
+        if board and session.greeting.board in set(names()) - {board.name}:
             raise InputError(f"{port} is a {session.greeting.board}, not a {board.name}")
         check_model(session, model)
         yield session

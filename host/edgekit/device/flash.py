@@ -14,8 +14,8 @@ from edgekit.image.toolchain import Compiler
 from edgekit.model import Model
 from edgekit.progress import QUIET, Progress
 from edgekit.wire.link import NoAnswer
-from edgekit.wire.ports import open_port
-from edgekit.wire.session import Greeting, Session
+from edgekit.wire.ports import open_port, open_session
+from edgekit.wire.session import Greeting
 
 _BOOT_SECONDS = 15  # a drive programs the chip after the copy returns
 
@@ -59,11 +59,11 @@ def flash(
 
 def _copy(image: Image, mount: Path, port: str, erase: bool) -> None:
     if not erase:
-        with open_port(port) as link:
-            try:
-                greeting = Session(link).greeting
-            except NoAnswer:  # other firmware, so no enrolments
-                greeting = None
+        try:
+            with open_session(port) as session:
+                greeting = session.greeting
+        except NoAnswer:  # other firmware, so no enrolments
+            greeting = None
         if greeting and greeting.enrolled + greeting.unusable:
             raise InputError(
                 "copying to the drive erases the whole chip, and the board holds enrolments; leave --drive out "
@@ -76,8 +76,7 @@ def _confirm(model: Model, port: str, mount: Path | None, progress: Progress) ->
     deadline = time.monotonic() + _BOOT_SECONDS
     while True:
         try:
-            with open_port(port) as link:
-                session = Session(link)
+            with open_session(port) as session:
                 check_model(session, model)
             break
         except BoardError as error:

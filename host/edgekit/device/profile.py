@@ -5,13 +5,14 @@ from os import PathLike
 
 import numpy as np
 
-from edgekit.device.connect import connect, with_enrolments
+from edgekit.device.connect import connect
+from edgekit.device.enrolment import labels_on_board
 from edgekit.emulation.start import ticks_per_instruction
 from edgekit.errors import InputError
 from edgekit.image.boards import Board
 from edgekit.image.toolchain import Compiler
 from edgekit.model import Model
-from edgekit.wire.session import Ability, Mode, Session, Trace
+from edgekit.wire.session import Ability, Mode, Trace
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,7 @@ class Profile:
     """Costs in `unit`: instructions in an emulator, cycles on a real board."""
 
     unit: str
-    per_frame: dict[
-        str, int
-    ]  # front_end, scoring and total, over speech frames; scoring includes the decision
+    per_frame: dict[str, int]  # of speech: front_end, scoring (with the decision) and total
     worst_frame: int
     quiet_frame: int | None  # one that the gate stopped
     decision: int
@@ -55,9 +54,9 @@ def profile(
             raise InputError(
                 "the firmware has no clock to time with; give its ek_port `ticks` and their rates"
             )
-        labels = with_enrolments(session, model).labels
+        labels = tuple(labels_on_board(session))
 
-        def run(session: Session = session) -> tuple[Trace, int]:
+        def run() -> tuple[Trace, int]:
             trace = session.start(Mode.LISTENING if listening else Mode.UTTERANCE)
             session.send([samples], trace, timed=True)
             return trace, 0 if listening else session.decide(labels, timed=True)[1]

@@ -25,7 +25,6 @@ class Image:
     """A built application. `binary` starts at the board's `flash.address`."""
 
     board: Board
-    model_hash: int
     elf: bytes
     binary: bytes
     ram_bytes: int  # with the stack
@@ -123,7 +122,7 @@ def build(
         warnings = toolchain.make(command, includes, code, ["-T", "image.ld", "-o", "firmware.elf"], folder)
         elf = (folder / "firmware.elf").read_bytes()
     binary, ram_bytes, symbols = _read(elf, board)
-    image = Image(board, model.hash, elf, binary, ram_bytes, symbols, generated, warnings)
+    image = Image(board, elf, binary, ram_bytes, symbols, generated, warnings)
     image.check_fit(model)
     return image
 

@@ -131,7 +131,7 @@ class Session:
         self.link = Link(port)
         self.resets = 0
         self._slow_rates: set[int] = set()
-        self._burst = 1 << 16  # samples per request: halved when a request is lost, raised when one is not
+        self._burst = 1 << 16  # samples per request: lowered when a request is lost, raised when one is not
         self.greet()
 
     def greet(self) -> Greeting:
